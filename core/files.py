@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,44 @@ import pydantic_core
 
 from enose.core.errors import InputError
 
+RELEASE_WAITS_S = (0.01, 0.03, 0.1, 0.3, 0.5, 1.0)
+
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    mark = uuid.uuid4().hex[:8]
+    scratch = path.with_name(f".{mark}.{path.name}")
     try:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
-        scratch.replace(path)
+        try:
+            once_released(lambda: scratch.replace(path))
+        except PermissionError as error:
+            kept = scratch.replace(path.with_stem(f"{path.stem}-{mark}"))
+            raise InputError(
+                f"{path} cannot be replaced, as another program has it open or it is read-only. "
+                f"The new file is {kept}."
+            ) from error
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):  # a failed write names no file
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def once_released(action: Callable[[], object]) -> None:
+    """Windows cannot replace or remove an open file, and a virus scanner opens each new one for a moment."""
+    for wait_s in RELEASE_WAITS_S:
+        try:
+            action()
+            return
+        except PermissionError:
+            time.sleep(wait_s)
+    action()
 
 
 def write_text(path: Path, text: str) -> None:

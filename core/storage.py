@@ -1,9 +1,9 @@
 """Recordings on disk: netCDF-4 with a format version."""
 
-import io
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -12,24 +12,19 @@ import pandas as pd
 import xarray as xr
 
 from enose.core.errors import InputError
-from enose.core.files import refuse_without_room, written_whole
+from enose.core.files import written_whole
+from enose.core.hdf5_output import Hdf5Output
 from enose.core.limits import MAX_CHANNELS, MAX_CYCLE_FRAMES, MAX_CYCLES, MAX_FEATURES, MAX_VALUES_IN_MEMORY
 from enose.core.recording import FORMAT_VERSION, cycle_columns
 
 CHUNK_BYTES = 2**20
-BUILT_IN_MEMORY_BYTES = 256 * 2**20
 _LONGEST = {"cycle": MAX_CYCLES, "time": MAX_CYCLE_FRAMES, "channel": MAX_CHANNELS}
 
 
 def save_recording(recording: xr.Dataset, path: str | PathLike[str]) -> None:
-    """HDF5 crashes if a write fails. So a file is built in memory or, if large, only where it has room."""
-    with written_whole(Path(path)) as scratch:
-        if recording.nbytes <= BUILT_IN_MEMORY_BYTES:
-            _storable(recording).to_netcdf(built := io.BytesIO(), engine="h5netcdf")
-            scratch.write_bytes(built.getbuffer())
-        else:
-            refuse_without_room(scratch.parent, recording.nbytes + BUILT_IN_MEMORY_BYTES)
-            _storable(recording).to_netcdf(scratch, engine="h5netcdf")
+    """Write it whole or not at all."""
+    with written_whole(Path(path)) as scratch, Hdf5Output(scratch, "w+") as output:
+        output.run(lambda: _storable(recording).to_netcdf(output, engine="h5netcdf"))
 
 
 def _storable(recording: xr.Dataset) -> xr.Dataset:
@@ -44,11 +39,24 @@ class GrowingRecording:
         import h5netcdf
 
         self._path, self._cycles = path, 0
-        self._file = h5netcdf.File(path, "w")
+        self._output = Hdf5Output(path, "w+")
+        self._file = h5netcdf.File(self._output, "w")
         self._file.dimensions["cycle"] = None
 
     def append(self, variables: Mapping[str, xr.Variable]) -> None:
         """Cycles from before a variable first came hold zeros in it."""
+        self._output.run(partial(self._append, variables))
+
+    def close(self) -> None:
+        with self._output:
+            self._output.run(self._file.close)
+
+    def finish(self, rest: xr.Dataset) -> None:
+        """After `close`, add the other variables and the attributes."""
+        with Hdf5Output(self._path, "r+") as output:
+            output.run(lambda: _storable(rest).to_netcdf(output, mode="a", engine="h5netcdf"))
+
+    def _append(self, variables: Mapping[str, xr.Variable]) -> None:
         rows = slice(self._cycles, self._cycles + len(variables["signal"]))
         self._cycles = rows.stop
         self._file.resize_dimension("cycle", self._cycles)
@@ -56,13 +64,6 @@ class GrowingRecording:
             if name not in self._file.variables:
                 self._create(name, variable)
             self._file.variables[name][rows] = variable.values
-
-    def close(self) -> None:
-        self._file.close()
-
-    def finish(self, rest: xr.Dataset) -> None:
-        """After `close`, add the other variables and the attributes."""
-        _storable(rest).to_netcdf(self._path, mode="a", engine="h5netcdf")
 
     def _create(self, name: str, like: xr.Variable) -> None:
         for dim, size in like.sizes.items():

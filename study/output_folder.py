@@ -2,7 +2,7 @@
 
 import itertools
 import re
-import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from enose.core.errors import InputError
+from enose.core.files import once_released
 from enose.rig.journal.format import FILE_NAME
 
 RUNS = Path("runs")
@@ -40,7 +41,8 @@ def claim_folder(name: str, out: Path | None, overwrite: bool, files: Sequence[s
             "--overwrite to replace it."
         )
     out.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=out).close()
+    (probe := out / f".{uuid.uuid4().hex}").touch()  # on Windows, tempfile tries for ever if it is denied
+    once_released(probe.unlink)
     return out
 
 

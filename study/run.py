@@ -79,7 +79,11 @@ def run_scenario(
         elif rig_file.kind == "hardware":
             say(summary)
             recording = run_campaign(scenario, rig_file, folder, resume, operator or TerminalOperator(say))
-            _store(recording, folder, keeps_journal=True)
+            try:
+                _store(recording, folder, keeps_journal=True)
+            except OSError:
+                say(f"Every cycle is in {folder / output_folder.JOURNAL}. Add --resume to finish from there.")
+                raise
         else:
             say(summary)
             _refuse_to_resume(folder, resume, rig_file)

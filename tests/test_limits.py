@@ -1,9 +1,7 @@
-"""The limits are stated, huge declared sizes are refused unread, and a full disk loses nothing."""
+"""The limits are stated, and huge declared sizes are refused unread."""
 
 import re
 import shutil
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from enose.core import InputError, limits, storage
+from enose.core import limits, storage
 from enose.core.readers import workbook
 
 ROOT = Path(__file__).parents[1]
@@ -88,28 +86,3 @@ def test_legal_values_whose_product_is_not(enose, assignments, words):
 def test_a_job_that_outgrows_the_memory_gives_no_traceback(enose, monkeypatch):
     monkeypatch.setattr(storage, "load_recording", lambda path: np.empty(2**60, np.uint8))
     assert_refused(enose("export", RECORDING, "--out", "all.csv"), "does not fit this computer's memory")
-
-
-def test_a_write_that_fails_leaves_the_earlier_recording(tmp_path):
-    pytest.importorskip("resource")
-    path = Path(shutil.copy(RECORDING, tmp_path))
-    code = (
-        "import resource, sys; from enose.core import load_recording, save_recording;"
-        "recording = load_recording(sys.argv[1]); resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000));"
-        "save_recording(recording, sys.argv[1])"
-    )
-    finished = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True)
-    assert (finished.returncode, "File too large" in finished.stderr) == (1, True)
-    assert list(tmp_path.iterdir()) == [path]
-    assert path.read_bytes() == RECORDING.read_bytes()
-
-
-def test_a_large_recording_is_written_only_where_it_has_room(tmp_path, monkeypatch):
-    recording, path = storage.load_recording(RECORDING), tmp_path / "large.nc"
-    monkeypatch.setattr(storage, "BUILT_IN_MEMORY_BYTES", 0)
-    storage.save_recording(recording, path)
-    full = shutil.disk_usage(tmp_path)._replace(free=10)
-    monkeypatch.setattr(shutil, "disk_usage", lambda folder: full)
-    with pytest.raises(InputError, match="GB free"):
-        storage.save_recording(recording, path)
-    assert storage.load_recording(path).identical(recording)

@@ -4,14 +4,17 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
 from typing import Any, Literal
+from urllib.parse import quote
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from enose.core.arrays import Floats
 from enose.core.errors import InputError
+from enose.core.files import once_released
 from enose.rig.interface import RigInfo
 from enose.rig.protocol import Protocol
 
@@ -69,14 +72,20 @@ def journal_at(path: Path) -> Path | None:
 
 def remove_journal(path: Path) -> None:
     for suffix in ("", "-wal", "-shm"):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
+        once_released(partial(path.with_name(path.name + suffix).unlink, missing_ok=True))
+
+
+def read_only_uri(path: PurePath) -> str:
+    """`as_uri` makes a Windows share's server the URI's host, which SQLite refuses."""
+    absolute = path.as_posix() if path.as_posix().startswith("/") else f"/{path.as_posix()}"
+    return f"file://{quote(absolute, safe='/:', errors='surrogateescape')}?mode=ro"
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """A read-only view of one moment, while a run may go on writing."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(sqlite3.connect(read_only_uri(path.resolve()), uri=True)) as connection:
             connection.execute("BEGIN")
             if first_value(connection, "PRAGMA application_id") != APPLICATION_ID:
                 raise InputError(f"{path} is not a journal of enose-bench.")
