@@ -65,6 +65,14 @@ def measure() -> Iterator[Timing]:
         ):
             peer = "pandas.read_csv" + " of the clean one" * (path != plain)
             yield side_by_side(job, partial(import_logs, path), peer, partial(pd.read_csv, plain), target, 5)
+        json_lines = folder / "log.jsonl"
+        pd.read_csv(clean, nrows=120_000).to_json(json_lines, orient="records", lines=True)
+        yield side_by_side(
+            "import 120,000 JSON lines",
+            partial(import_logs, json_lines),
+            "pandas.read_json",
+            partial(pd.read_json, json_lines, lines=True),
+        )
         logs = write_folder(folder / "logs", 500)
         yield side_by_side(
             "import 500 small files",

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from enose.core.arrays import Array, Ints, Mask
 from enose.core.lines import WHITESPACE, Skip
@@ -17,9 +16,9 @@ from enose.core.readers.account import quoted
 from enose.core.readers.layout import Layout
 from enose.core.readers.line_counts import Lines
 from enose.core.readers.log import Source
-from enose.core.readers.row_parser import RowParser
+from enose.core.readers.row_parser import RowParser, Table
 from enose.core.readers.shapes import Shape
-from enose.core.readers.text import with_plain_line_ends
+from enose.core.readers.text import Text, with_plain_line_ends
 
 BLOCK_BYTES = 2**22
 THREADS = 4
@@ -46,7 +45,7 @@ class Sifted(NamedTuple):
     is_odd: Mask
     kept: Ints
     """The line of each row."""
-    table: pd.DataFrame | None
+    table: Table | None
     others: list[tuple[int, int, str, str]]
     unreadable: list[tuple[int, str]]
 
@@ -71,7 +70,7 @@ class BlockReader:
         )
         self.most_letters += 40 * layout.kinds.count("text")
 
-    def blocks(self, data: bytes, start: int, end: int) -> Iterator[Block]:
+    def blocks(self, data: Text, start: int, end: int) -> Iterator[Block]:
         """Until a block proves otherwise, a large table is taken to be clean. It is parsed in threads."""
         edges = [start]
         while edges[-1] < end:
@@ -85,7 +84,7 @@ class BlockReader:
                 for table in pool.map(lambda span: self.parser.clean_table(data[slice(*span)]), spans):
                     if table is None:
                         break
-                    yield Block(self.parser.columns(table)[0], len(table), np.empty(0, int))
+                    yield Block(self.parser.columns(table)[0], len(table[0]), np.empty(0, int))
                     done += 1
         with _threads() as pool:
             yield from map(

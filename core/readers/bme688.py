@@ -48,7 +48,7 @@ def read_bme688(source: Source) -> list[Log]:
 
 def _document(source: Source) -> Any:
     """The kit closes the JSON only when it is switched off in good order."""
-    data = read_utf8(source).rstrip(b"\0 \t\r\n")
+    data = read_utf8(source)[:].rstrip(b"\0 \t\r\n")
     if (document := load_json(data, source)) is not None:
         return document
     end = data.rfind(b"]") + 1

@@ -1,6 +1,7 @@
 """Delimited and fixed-width tables, with or without a header."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from enose.core.readers.layout import HEADER, TOO_FEW, Layout, find_layout
 from enose.core.readers.log import Column, Log, Source
 from enose.core.readers.numbers import numeric_if_possible
 from enose.core.readers.shapes import Shape
+from enose.core.readers.text import Text
 
 TAIL_BYTES = 2**14
 _SUMMARY = re.compile(
@@ -25,7 +27,7 @@ _SUMMARY = re.compile(
 )
 
 
-def read_delimited(source: Source, data: bytes, shape: Shape) -> Log:
+def read_delimited(source: Source, data: Text, shape: Shape) -> Log:
     layout, above, start = find_layout(shape, data, source)
     for number, (line, reason) in enumerate(above, 1):
         if reason != HEADER:
@@ -42,14 +44,23 @@ def read_delimited(source: Source, data: bytes, shape: Shape) -> Log:
         raise NoReadings(f"{source.name} has no rows of readings.")
     names = _names(layout, [line for row, line in marks if row], reader.parser.units, source)
     columns = []
-    for index, (name, unit) in enumerate(zip(names, reader.parser.units, strict=False)):
-        values = np.concatenate([part.pop(0) for part in parts])
+    for index, (name, unit, values) in enumerate(
+        zip(names, reader.parser.units, _joined(parts, rows), strict=False)
+    ):
         column = Column(name or f"column {index + 1}", values, unit, is_named=bool(name))
         columns.append(column if column.is_numeric else _text_column(column, layout, index, source))
     return Log(source, columns if layout.names else _named_by_neighbours(columns), marks)
 
 
-def _body_end(data: bytes, start: int, layout: Layout, source: Source) -> int:
+def _joined(parts: list[list[Array]], rows: int) -> Iterator[Array]:
+    """The readings become the rows of one array, which can then serve as the signal."""
+    room = iter(np.empty((sum(values.dtype == np.float32 for values in parts[0]), rows), np.float32))
+    for _ in range(len(parts[0])):
+        pieces = [part.pop(0) for part in parts]
+        yield np.concatenate(pieces, out=next(room) if pieces[0].dtype == np.float32 else None)
+
+
+def _body_end(data: Text, start: int, layout: Layout, source: Source) -> int:
     """The offset of a last line that was cut off, or of a spreadsheet's totals below the rows."""
     opening = max(
         start, data.rfind(b"\n", 0, max(0, len(data) - max(TAIL_BYTES, 64 * len(layout.kinds)))) + 1

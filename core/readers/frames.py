@@ -65,5 +65,14 @@ def as_frames(log: Log) -> Frames:
         dated = seconds_since_1970(log.started_at) + clock.seconds
     before_time = names[: names.index(best.name)] if best else []
     channels, readings = describe_channels(readings, before_time, names, source)
-    values = as_float32([column.values for column in readings], source).T
+    values = as_float32(_stacked([column.values for column in readings]), source).T
     return Frames(source, values, channels, clock, dated, table, marks, empty)
+
+
+def _stacked(columns: list[Array]) -> Array | list[Array]:
+    """A large table's columns are usually the rows of one array already, and need no copy."""
+    whole = columns[0].base
+    if not isinstance(whole, np.ndarray) or whole.shape != (len(columns), len(columns[0])):
+        return columns
+    pairs = zip(whole, columns, strict=True)
+    return whole if all(a.__array_interface__ == b.__array_interface__ for a, b in pairs) else columns

@@ -7,23 +7,24 @@ from typing import Any
 from enose.core.limits import MAX_DOCUMENT_BYTES
 from enose.core.readers.account import NoReadings
 from enose.core.readers.log import Source
+from enose.core.readers.text import Text
 
 _DOCUMENT = re.compile(rb"\s*(\{\s*\n|\[\s*[\n{\[]|\{[^\n\[]*\[[^\n]*\s*\Z)")
 
 
-def load_json(data: bytes, source: Source) -> Any:
+def load_json(data: Text, source: Source) -> Any:
     if len(data) > MAX_DOCUMENT_BYTES:
         raise source.error(
             f"it is one JSON document of {len(data) >> 20:,} MiB; "
             f"the limit is {MAX_DOCUMENT_BYTES >> 20} MiB."
         )
     try:
-        return json.loads(data)
+        return json.loads(data[:])
     except (ValueError, RecursionError):
         return None
 
 
-def as_json_lines(data: bytes, source: Source) -> bytes | None:
+def as_json_lines(data: Text, source: Source) -> bytes | None:
     """A line for each reading; None if the file is not one JSON document."""
     if not _DOCUMENT.match(data[:65536]) or (document := load_json(data, source)) is None:
         return None

@@ -12,6 +12,7 @@ from enose.core.readers.headings import NAMING_ROLES, name_and_unit, role_of
 from enose.core.readers.log import Source
 from enose.core.readers.numbers import Spelling, are_bare, find_spelling
 from enose.core.readers.shapes import CellKind, Shape, cell_kind, is_comment
+from enose.core.readers.text import Text
 
 TOO_FEW, TOO_MANY, HEADER = "too few cells", "too many cells", "header"
 _WORD = re.compile(r"\S+")
@@ -80,7 +81,7 @@ def _by_position(line: str, spans: list[tuple[int, int]]) -> list[str] | None:
     return cells if cells[-1] or len(line) >= spans[-1][1] else None
 
 
-def find_layout(shape: Shape, data: bytes, source: Source) -> tuple[Layout, list[tuple[str, str]], int]:
+def find_layout(shape: Shape, data: Text, source: Source) -> tuple[Layout, list[tuple[str, str]], int]:
     """The layout, the lines above the first row with the reason for each, and that row's offset."""
     columns = list(zip(*shape.rows, strict=True))
     if len(columns) > MAX_LOG_COLUMNS:
@@ -136,12 +137,12 @@ def _spans(shape: Shape) -> list[tuple[int, int]]:
     return spans
 
 
-def _line_at(data: bytes, offset: int) -> str:
+def _line_at(data: Text, offset: int) -> str:
     stop = data.find(b"\n", offset)
     return data[offset : stop if stop >= 0 else None].decode()
 
 
-def _preamble(layout: Layout, data: bytes) -> tuple[list[tuple[str, str]], int]:
+def _preamble(layout: Layout, data: Text) -> tuple[list[tuple[str, str]], int]:
     above, offset = [], 0
     while offset < len(data):
         verdict = layout.judge(line := _line_at(data, offset))

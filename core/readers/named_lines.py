@@ -4,6 +4,7 @@ import io
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _RARE_NAME = "a name that few lines have"
 _ANNOUNCED = (*NAMING_ROLES, "phase", "cycle")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Form:
     """The lines that have the same names."""
 
@@ -119,19 +120,28 @@ def _number_rows(
     """Tell each form the rows of its lines. `shares` say how often each real name occurs."""
     opener, lines = _opening_name(entries, shares), io.BytesIO(data)
     usual = sum(share > 0.5 for share in shares.values())
+
+    @cache
+    def weighed(form: _Form) -> tuple[set[str], int, bool]:
+        """Its real names, the number of others, and whether it only announces the rows that follow."""
+        known = shares.keys() & form.names
+        announces = all(shares[name] < 0.5 and role_of(name) in _ANNOUNCED for name in known)
+        return known, len(form.names) - len(known), announces
+
     rows, marks, in_row = 0, [], set[str]()
     for number, (entry, line) in enumerate(zip(entries, lines, strict=True), 1):
         if isinstance(entry, _Form):
-            known = shares.keys() & entry.names
-            if len(known) == len(entry.names) or len(known) >= usual:
-                if strays := len(entry.names) - len(known):
+            known, strays, announces = weighed(entry)
+            if not strays or len(known) >= usual:
+                if strays:
                     source.leave_out("cells", _RARE_NAME, strays, f"line {number}")
-                if all(shares[name] < 0.5 and role_of(name) in _ANNOUNCED for name in known):
-                    entry.rows.append(rows)  # it holds for the rows that follow
+                if announces:
+                    entry.rows.append(rows)
                     continue
                 if not rows or opener in known or not in_row.isdisjoint(known):
-                    rows, in_row = rows + 1, set()
-                in_row |= known
+                    rows, in_row = rows + 1, known
+                else:
+                    in_row = in_row | known
                 entry.rows.append(rows - 1)
                 continue
         reason = _RARE_NAME if isinstance(entry, _Form) else entry[1]

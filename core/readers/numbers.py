@@ -98,7 +98,7 @@ def find_spelling(columns: Iterable[Iterable[str]], source: Source, delimiter: s
 
 def are_bare(cells: Iterable[str]) -> bool:
     """Whether a sample of a column, but for a stray cell, has no units."""
-    endings = [cell.rstrip()[-1:].isdigit() for cell in cells if any(map(str.isdigit, cell))]
+    endings = [bare for cell in cells if (bare := cell.rstrip()[-1:].isdigit()) or re.search(r"\d", cell)]
     return len(endings) > 4 and endings.count(False) <= 1
 
 
@@ -106,9 +106,11 @@ def to_numbers(
     cells: Array, spelling: Spelling, unit: str, is_bare: bool, source: Source
 ) -> tuple[Floats, str, Mask]:
     """The values in one unit, that unit, and which cells are no number. `unit` is the one so far, if any."""
+    is_plain = spelling.decimal == "."
+    if is_plain and (plain := _if_all_plain(cells)) is not None:
+        return plain, unit, np.zeros(len(cells), dtype=bool)
     codes, distinct = pd.factorize(cells)
     values, is_text = np.full(len(distinct) + 1, np.nan), np.zeros(len(distinct) + 1, dtype=bool)
-    is_plain = spelling.decimal == "."
     for index, cell in enumerate(distinct.tolist()):
         if is_plain and _PLAIN.fullmatch(cell := str(cell)):
             values[index] = float(cell)
@@ -121,6 +123,16 @@ def to_numbers(
         else:
             raise source.error(f"{quoted(cell)} is in a column of {unit}. Give each column one unit.")
     return values[codes], unit, is_text[codes]
+
+
+def _if_all_plain(cells: Array) -> Floats | None:
+    """Python reads more than we do (1_000, say), so the cells may hold only digits, points and signs."""
+    try:
+        if "".join(cells.tolist()).encode().translate(None, b"0123456789.-"):
+            return None
+        return np.where(cells == "", "nan", cells).astype(float)
+    except (TypeError, ValueError):  # not all strings, or such as 1.2.3
+        return None
 
 
 def numeric_if_possible(column: Column, spelling: Spelling, source: Source) -> Column:
@@ -153,8 +165,8 @@ def _base_unit(unit: str) -> tuple[str, float]:
 def as_float32(values: ArrayLike, source: Source) -> Floats:
     """An infinite or overflowing value is a missing one."""
     with np.errstate(over="ignore"):
-        narrow = np.array(values, np.float32)
+        narrow = np.asarray(values, np.float32)
     if (overflowed := np.isinf(narrow)).any():
         source.leave_out("cells", "overflowed", int(overflowed.sum()))
-        narrow[overflowed] = np.nan
+        return np.where(overflowed, np.float32(np.nan), narrow)
     return narrow

@@ -16,6 +16,9 @@ from enose.core.readers.log import Source
 from enose.core.readers.numbers import to_numbers
 from enose.core.readers.shapes import Shape
 
+Table = list[Array]
+"""Columns as pandas parsed them, with numbers as floats."""
+
 _PLAIN_STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,9})?Z?")
 
 
@@ -55,7 +58,7 @@ class RowParser:
             is_bare and not self.missing_words and layout.kinds[-1] in ("number", "text")
         )
 
-    def clean_table(self, text: bytes) -> pd.DataFrame | None:
+    def clean_table(self, text: bytes) -> Table | None:
         """None unless every line is a full row of plain numbers. Safe to call from several threads."""
         if b"#" in text or b'"' in text or text.startswith(b"/") or (b"/" in text and b"\n/" in text):
             return None
@@ -63,14 +66,13 @@ class RowParser:
             table = self._table(text, [], names=None)
         except ValueError:  # a line with more cells than the first, or no line at all
             return None
-        if table.shape != (np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")), len(self.units)):
+        lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+        if (len(table[0]), len(table)) != (lines, len(self.units)):
             return None
-        is_short = self.layout.kinds[-1] == "text" and (table.iloc[:, -1].to_numpy() == "").any()
-        return (
-            None if is_short or any(table[index].dtype.kind not in "fiu" for index in self.numeric) else table
-        )
+        is_short = self.layout.kinds[-1] == "text" and (table[-1] == "").any()
+        return None if is_short or any(table[index].dtype.kind != "f" for index in self.numeric) else table
 
-    def table(self, text: bytes, rows: int, has_blanked_cells: bool) -> pd.DataFrame | None:
+    def table(self, text: bytes, rows: int, has_blanked_cells: bool) -> Table | None:
         """None if there are no rows. Safe to call from several threads."""
         if not rows:
             return None
@@ -78,47 +80,42 @@ class RowParser:
         table = self._table_without_units(text, rows, missing_words) if self.endings else None
         if table is None:
             table = self._table(text, missing_words, range(len(self.units)))
-        if len(table) != rows:
+        if len(table[0]) != rows:
             raise self.source.error("stray quotes or control characters keep its rows from being told apart.")
         return table
 
-    def _table_without_units(self, text: bytes, rows: int, missing_words: list[str]) -> pd.DataFrame | None:
-        """Cutting the usual units out of the text is quick. None if they may also stand anywhere else."""
+    def _table_without_units(self, text: bytes, rows: int, missing_words: list[str]) -> Table | None:
+        """Blanking the usual units out is quick. None if they may also stand anywhere else."""
         has_words = any(kind in ("text", "blank") for kind in self.layout.kinds)
+        codes = np.frombuffer(text, np.uint8).copy()
         for ending, columns in sorted(Counter(self.endings.values()).items(), key=lambda item: -len(item[0])):
-            shorter = text.replace(ending.encode(), b"")
-            found = (len(text) - len(shorter)) // len(ending.encode())
+            found = _blank_out(ending.encode(), codes)
             if found > rows * columns or (has_words and found < rows * columns):
                 return None
-            text = shorter
-        table = self._table(text, missing_words, range(len(self.units)))
-        return table if all(table[index].dtype.kind in "fiu" for index in self.endings) else None
+        table = self._table(codes.tobytes(), missing_words, range(len(self.units)))
+        return table if all(table[index].dtype.kind == "f" for index in self.endings) else None
 
-    def columns(self, table: pd.DataFrame | None) -> tuple[list[Array], Mask]:
+    def columns(self, table: Table | None) -> tuple[list[Array], Mask]:
         """The columns, and the rows in which a number could not be read. Call it in the order of the file."""
         if table is None:
             kinds = {None: "f8", "O": "O", "S40": "datetime64[us]"}
             empty = [np.empty(0, kinds[self.dtypes.get(index)]) for index in range(len(self.units))]
             return empty, np.zeros(0, bool)
-        columns, is_text = [], np.zeros(len(table), dtype=bool)
-        for index, column in table.items():
-            values = column.to_numpy()
+        columns, is_text = [], np.zeros(len(table[0]), dtype=bool)
+        for index, values in enumerate(table):
             if self.dtypes.get(index) == "S40":
                 values = read_plain_stamps(values.astype("S40", copy=False), self.source)
-            elif index not in self.dtypes and values.dtype.kind not in "fiu":
+            elif index not in self.dtypes and values.dtype.kind != "f":
                 self.missing_words |= {"", "nan"} & set(values[:100_000].tolist())
                 values, self.units[index], failed = to_numbers(
                     values, self.layout.spelling, self.units[index], self.layout.is_bare[index], self.source
                 )
-                is_text |= failed
-            if index not in self.dtypes:
-                with np.errstate(over="ignore"):
-                    values = values.astype(np.float32 if index in self.readings else float)
+                values, is_text = self._as_floats(index, values), is_text | failed
             columns.append(values)
         return columns, is_text
 
-    def _table(self, text: bytes, missing_words: list[str], names: range | None) -> pd.DataFrame:
-        return pd.read_csv(
+    def _table(self, text: bytes, missing_words: list[str], names: range | None) -> Table:
+        table = pd.read_csv(
             io.BytesIO(text),
             sep=r"\s+" if self.layout.delimiter == WHITESPACE else self.layout.delimiter,
             header=None,
@@ -131,3 +128,19 @@ class RowParser:
             keep_default_na=False,
             low_memory=False,
         )
+        return [self._as_floats(index, column.to_numpy()) for index, column in table.items()]
+
+    def _as_floats(self, index: int, values: Array) -> Array:
+        if values.dtype.kind not in "fiu":
+            return values
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32 if index in self.readings else float)
+
+
+def _blank_out(word: bytes, codes: Array) -> int:
+    """Puts spaces in its place, and counts. Unlike `bytes.replace`, it lets other threads run."""
+    starts = np.flatnonzero(codes[len(word) - 1 :] == word[-1])
+    for offset, code in enumerate(word[:-1]):
+        starts = starts[codes[starts + offset] == code]
+    codes[starts[:, None] + np.arange(len(word))] = ord(" ")
+    return len(starts)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from enose.core.lines import MISSING_WORDS, UNIT_PATTERN, WHITESPACE, split_cells
+from enose.core.readers.text import Text
 
 SAMPLE_LINES = 48
 CellKind = Literal["number", "stamp", "text", "missing", "blank", "crowded"]
@@ -43,7 +44,7 @@ def _kind_of_form(cell: str) -> CellKind:
     return "crowded" if _CROWDED.fullmatch(cell) else "text"
 
 
-def sample_lines(data: bytes) -> list[str]:
+def sample_lines(data: Text) -> list[str]:
     """Lines from all through the file, in short runs. A last line that may be cut off is not among them."""
     end = data.rfind(b"\n") + 1 or len(data)
     lines, position = list[str](), 0

@@ -1,15 +1,22 @@
 """A text file as UTF-8."""
 
 import codecs
+import mmap
 import re
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 
 from enose.core.errors import InputError
 from enose.core.readers.account import NoReadings
 from enose.core.readers.log import Source
 
+Text = bytes | mmap.mmap
+"""`text[:]` is bytes either way."""
+
+# Copying a large table into memory takes a third as long as parsing it.
+MAPPED_FROM_BYTES = 2**24
 # Logs have too few words to tell one 8-bit code page from another, so the others are asked for by name.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 # Python's csv module, used carelessly on Windows, ends lines with CR CR LF.
@@ -24,18 +31,25 @@ def refuse_large(path: Path, limit_bytes: int, what: str) -> None:
         )
 
 
-def read_utf8(source: Source) -> bytes:
+def read_utf8(source: Source) -> Text:
     """Lines may still end in CR LF: taking that out of a large table costs half as much as parsing it."""
-    data = source.path.read_bytes()
-    if source.recipe.encoding or not data.isascii():
-        data = _as_utf8(data, source).removeprefix(codecs.BOM_UTF8)
+    with source.path.open("rb") as file:
+        is_large = source.path.stat().st_size >= MAPPED_FROM_BYTES
+        data: Text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read()
+    if source.recipe.encoding or np.frombuffer(data, np.uint8).max(initial=0) > 127:
+        data = _as_utf8(data[:], source).removeprefix(codecs.BOM_UTF8)
     if _LONE_RETURN.search(data, 0, 65536) or _LONE_RETURN.search(data, max(0, len(data) - 65536)):
         data = with_plain_line_ends(data)
-    return _TERMINAL_CODE.sub(b"", data) if b"\x1b" in data else data
+    return _TERMINAL_CODE.sub(b"", data) if data.find(b"\x1b") >= 0 else data
 
 
-def with_plain_line_ends(data: bytes) -> bytes:
-    return _LONE_RETURN.sub(b"\n", data).replace(b"\r", b"") if b"\r" in data else data
+def with_plain_line_ends(text: Text) -> bytes:
+    if b"\r" not in (data := text[:]):
+        return data
+    codes = np.frombuffer(data, np.uint8)
+    if codes[-1] == ord("\r") or ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any():
+        data = _LONE_RETURN.sub(b"\n", data)  # slow, and it holds up other threads
+    return data.replace(b"\r", b"")
 
 
 def _as_utf8(data: bytes, source: Source) -> bytes:

@@ -17,7 +17,7 @@ from enose.core.readers.named_lines import names_its_values, read_named_lines
 from enose.core.readers.shapes import find_shape, sample_lines
 from enose.core.readers.smell_inspector import name_smell_inspector_columns
 from enose.core.readers.sparse_rows import SPARSE_ROW, read_sparse_rows
-from enose.core.readers.text import read_utf8, with_plain_line_ends
+from enose.core.readers.text import Text, read_utf8, with_plain_line_ends
 
 _DELIMITERS = {"tab": "\t", "space": WHITESPACE}
 # Kinds of text that their first bytes give away.
@@ -48,9 +48,9 @@ _WRAPPERS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
 
 
 def read_text(source: Source) -> list[Log] | xr.Dataset:
-    data = read_utf8(source).rstrip(b"\0\x1a")
-    if b"\0" in data:
-        data = data.replace(b"\0", b" ")
+    data = read_utf8(source)
+    if data.find(b"\0") >= 0 or data[-1:] == b"\x1a":
+        data = data[:].rstrip(b"\0\x1a").replace(b"\0", b" ")
     data = as_json_lines(data, source) or data
     _refuse_long_lines(data, source)
     for opening, reader in _BY_OPENING:
@@ -59,7 +59,7 @@ def read_text(source: Source) -> list[Log] | xr.Dataset:
     return [read_lines(source, data, _DELIMITERS.get(source.recipe.delimiter or "", source.recipe.delimiter))]
 
 
-def read_lines(source: Source, data: bytes, delimiter: str | None) -> Log:
+def read_lines(source: Source, data: Text, delimiter: str | None) -> Log:
     lines = sample_lines(data)
     for wrapper, replacement in _WRAPPERS:
         if _most_match(wrapper, lines):
@@ -69,20 +69,23 @@ def read_lines(source: Source, data: bytes, delimiter: str | None) -> Log:
     bare = [re.sub(_STAMP, "", line) for line in lines] if is_stamped else lines
     named = [names_its_values(line) for line in bare]
     shape = find_shape([line for line, is_named in zip(bare, named, strict=True) if not is_named], delimiter)
-    if shape and source.recipe.decimal == shape.delimiter and not delimiter and b'"' not in data:
+    if shape and source.recipe.decimal == shape.delimiter and not delimiter and data.find(b'"') < 0:
         shape = find_shape(bare, WHITESPACE)
     if sum(named) > (len(shape.rows) if shape else 0):
         return read_named_lines(source, with_plain_line_ends(data))
     if shape and is_stamped:
-        data = _stamp_as_cell(data, lines, shape.delimiter)
+        data = _stamp_as_cell(data[:], lines, shape.delimiter)
         shape = find_shape(lines := sample_lines(data), shape.delimiter)
     if shape is None or (len(shape.rows) < 3 and len(lines) > 12 and shape.delimiter == WHITESPACE):
-        raise NoReadings(f"{source.name} {'has no rows of readings' if data.strip() else 'is empty'}.")
+        raise NoReadings(f"{source.name} {'has no rows of readings' if data[:].strip() else 'is empty'}.")
     return name_smell_inspector_columns(read_delimited(source, data, shape))
 
 
 def _most_match(pattern: str, lines: list[str]) -> bool:
-    return 2 * len(re.findall(pattern, "\n".join(line[:2000] for line in lines))) > len(lines)
+    """If none of the first half does, the rest need not be tried."""
+    half, cut = (len(lines) + 1) // 2, [line[:2000] for line in lines]
+    is_possible = re.search(pattern, "\n".join(cut[:half])) is not None
+    return is_possible and 2 * len(re.findall(pattern, "\n".join(cut))) > len(lines)
 
 
 def _stamp_as_cell(data: bytes, lines: list[str], delimiter: str) -> bytes:
@@ -93,10 +96,10 @@ def _stamp_as_cell(data: bytes, lines: list[str], delimiter: str) -> bytes:
     ).encode()
 
 
-def _refuse_long_lines(data: bytes, source: Source) -> None:
+def _refuse_long_lines(data: Text, source: Source) -> None:
     start = 0
     while start + MAX_LINE_CHARACTERS < len(data):
         if (end := data.rfind(b"\n", start, start + MAX_LINE_CHARACTERS + 1)) < 0:
-            number = data.count(b"\n", 0, start) + 1
+            number = data[:start].count(b"\n") + 1
             raise source.error(f"line {number:,} is longer than {MAX_LINE_CHARACTERS:,} bytes, the limit.")
         start = end + 1

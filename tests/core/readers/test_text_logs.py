@@ -75,7 +75,9 @@ UNNAMED = {
 
 
 @pytest.mark.parametrize("style", [*NAMED, *UNNAMED])
-def test_every_style_gives_the_same_values(tmp_path, style):
+@pytest.mark.parametrize("mapped_from_bytes", [1, 2**24])
+def test_every_style_gives_the_same_values(tmp_path, monkeypatch, style, mapped_from_bytes):
+    monkeypatch.setattr("enose.core.readers.text.MAPPED_FROM_BYTES", mapped_from_bytes)
     recording = imported(tmp_path / "log.txt", (NAMED | UNNAMED)[style])
     assert column(recording, "channel") == (["MQ2", "MQ3"] if style in NAMED else ["channel 1", "channel 2"])
     np.testing.assert_array_equal(recording["signal"], [VALUES])
