@@ -156,6 +156,7 @@ class _Acquisition:
     def _measure(self, rested_s: float, sample: Sample) -> Cycle:
         cycle = Cycle(len(self.agenda.measured), sample, len(self.agenda), rested_s)
         self.desk.measuring = sample
+        self.pacer.lead_in()
         for observer in self.feed.observers:
             observer.cycle_started(cycle)
         self.pacer.run_steps(cycle)

@@ -9,7 +9,9 @@ from enose.rig.mixing.delivery import Delivery
 from enose.rig.plan import Plan, Sample
 from enose.rig.protocol import Settings, Step
 
-Wait = Literal["preheat", "rest", "overnight", "pause", "purge after a break", "sample change"]
+Wait = Literal[
+    "preheat", "rest", "overnight", "pause", "purge after a break", "sample change", "heater lead-in"
+]
 
 
 @dataclass

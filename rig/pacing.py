@@ -12,6 +12,7 @@ from enose.rig.observer import Cycle, Wait
 from enose.rig.operator import Operator, say_on_stderr
 from enose.rig.plan import Sample
 from enose.rig.protocol import OVERNIGHT, Protocol, Settings, Step
+from enose.rig.rhythm import HeaterRhythm
 from enose.rig.stability import Settling
 from enose.rig.stopping import StopSignals
 
@@ -33,6 +34,7 @@ class Pacer:
         self._cycle_s = protocol.cycle_frames(feed.info.rate_hz) / feed.info.rate_hz
         self._awaited: tuple[Sample, float | None] | None = None
         self._is_paused = False
+        self._idle = feed.idle
         if operator:
             operator.while_asking = self.attend
 
@@ -64,6 +66,19 @@ class Pacer:
             observer.wait_started("sample change", math.inf)
         with self._giving_way():
             self._feed.rig.present(self._agenda.today[0])
+
+    def lead_in(self) -> None:
+        """The heaters stand still while a sample is changed, so they are brought back into their rhythm."""
+        if not (periods := self._protocol.lead_in_periods):
+            return
+        for observer in self._feed.observers:
+            observer.wait_started("heater lead-in", self._protocol.lead_in_s)
+        rhythm = HeaterRhythm(self._feed, self._protocol)
+        end_tick = self._feed.tick + periods * rhythm.period_frames
+        free_at_s = self._feed.now_s + self._protocol.lead_in_s + self._cycle_s
+        while (remaining := end_tick - self._feed.tick) > 0:
+            rhythm.idle(self._up_to_next_rest(remaining, free_at_s))
+            self.attend()
 
     def run_steps(self, cycle: Cycle) -> None:
         started_s = self._feed.now_s
@@ -135,11 +150,11 @@ class Pacer:
 
     def _keep_up(self) -> None:
         if self._feed.is_real_time:
-            self._feed.idle(self._feed.info.max_block_frames)
+            self._idle(self._feed.info.max_block_frames)
 
     def wait(self, wait: Wait, settings: Settings, duration_s: float) -> None:
         for remaining in self._waiting(wait, settings, duration_s):
-            self._feed.idle(remaining)
+            self._idle(remaining)
 
     def _waiting(self, wait: Wait, settings: Settings, duration_s: float) -> Iterator[int]:
         """Yields the most frames that may pass next, until the time is up or the operator ends it."""
@@ -160,13 +175,16 @@ class Pacer:
     def _begin(self, wait: Wait, settings: Settings, duration_s: float) -> None:
         self.desk.is_waiting, self.desk.ends_wait = True, False
         self._feed.apply(settings)
+        is_modulated = self._protocol.heater_cycle and settings == self._standby
+        self._idle = HeaterRhythm(self._feed, self._protocol).idle if is_modulated else self._feed.idle
         for observer in self._feed.observers:
             observer.wait_started(wait, duration_s)
 
     def _up_to_next_rest(self, frames: int, free_at_s: float) -> int:
         """Prompt for the rests that are due, and cut `frames` so that the next prompt comes on time."""
         while self._rests_ahead and self.desk.halt is None:
-            due_in_s = self._agenda.next_rest_due_s(free_at_s, self._cycle_s) - self._feed.now_s
+            every_s = self._protocol.lead_in_s + self._cycle_s
+            due_in_s = self._agenda.next_rest_due_s(free_at_s, every_s) - self._feed.now_s
             if math.isinf(due_in_s):
                 break
             if (due_in := self._feed.frames_in(due_in_s)) > 0:

@@ -62,7 +62,7 @@ class Plan:
     def sitting_s(self, sitting: Sitting) -> float:
         """From the preheat to the last cycle's end, if samples change in no time and no wait ends early."""
         protocol, count = self.protocol, len(sitting.samples)
-        cycles_s = count * sum(step.duration_s for step in protocol.steps)
+        cycles_s = count * protocol.cycle_s
         if protocol.overlap_rest:
             return max(protocol.preheat_s, protocol.rest_s) + cycles_s
         return protocol.preheat_s + count * protocol.rest_s + cycles_s

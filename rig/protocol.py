@@ -1,6 +1,7 @@
 """The protocol: the named steps of one cycle, and the waits around it."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from itertools import cycle, takewhile
 from typing import Literal, Self
 
@@ -60,6 +61,10 @@ class HeaterStep(Schema):
     """How long it is held."""
 
 
+def _duration_s(steps: Iterable[Step | HeaterStep]) -> float:
+    return sum(step.duration_s for step in steps)
+
+
 def _cut_by(profile: tuple[HeaterStep, ...], steps: tuple[Step, ...]) -> Iterator[Step]:
     """The steps in pieces of one heater level each. The profile runs on from step to step."""
     levels = cycle(profile)
@@ -83,6 +88,8 @@ class Protocol(Schema):
 
     heater_cycle: tuple[HeaterStep, ...] = ()
     """A heater profile that starts with each cycle and repeats, through the steps that set no `heater`."""
+    heater_lead_in_s: float = Field(30.0, ge=0, le=86_400)
+    """How long that profile runs between a sample change and its cycle, rounded up to whole periods."""
     steps: tuple[Step, ...] = Field(min_length=1)
     """The steps of one cycle, in order."""
     preheat_s: float = Field(0.0, ge=0, le=MAX_DURATION_S)
@@ -103,7 +110,7 @@ class Protocol(Schema):
             return steps
         if any(step.until_stable and "heater" not in step.model_fields_set for step in steps):
             raise ValueError("a step cannot wait until_stable while heater_cycle keeps moving the signal.")
-        periods = sum(step.duration_s for step in steps) / sum(level.duration_s for level in profile)
+        periods = _duration_s(steps) / _duration_s(profile)
         if periods * len(profile) > MAX_HEATER_STEPS:
             raise ValueError(f"heater_cycle would switch over {MAX_HEATER_STEPS:,} times in one cycle.")
         return tuple(_cut_by(profile, steps))
@@ -126,6 +133,21 @@ class Protocol(Schema):
         return Settings(flow_sccm=self.steps[0].flow_sccm or None)
 
     @property
+    def lead_in_periods(self) -> int:
+        if not self.heater_cycle:
+            return 0
+        return math.ceil((self.heater_lead_in_s - ROUNDING_S) / _duration_s(self.heater_cycle))
+
+    @property
+    def lead_in_s(self) -> float:
+        return self.lead_in_periods * _duration_s(self.heater_cycle)
+
+    @property
+    def cycle_s(self) -> float:
+        """The longest that a sample keeps the rig."""
+        return self.lead_in_s + _duration_s(self.steps)
+
+    @property
     def phase_names(self) -> list[str]:
         return list(dict.fromkeys(step.name for step in self.steps))
 
@@ -133,7 +155,7 @@ class Protocol(Schema):
     def purge_s(self) -> float:
         """How long the steps after the last exposure take, or the whole cycle if it ends on one."""
         purging = takewhile(lambda step: step.route == "bypass", reversed(self.steps))
-        return sum(step.duration_s for step in list(purging) or self.steps)
+        return _duration_s(list(purging) or self.steps)
 
     def cycle_frames(self, rate_hz: float) -> int:
         """The most that a cycle can have."""

@@ -15,14 +15,10 @@ def check_plan(plan: Plan, spec: RigSpec, devices: Devices) -> None:
     steps = plan.protocol.steps
     for sample in plan.samples:
         position_of(sample, devices)
+    for level in plan.protocol.heater_cycle:
+        _check_heater("heater_cycle", level.heater, devices)
     for step in steps:
-        highest = devices.valves.highest_heater
-        if highest is None and step.heater != 1:
-            raise InputError(f"The step '{step.name}' sets the heaters, but this rig has no heater output.")
-        if highest is not None and step.heater > highest:
-            raise InputError(
-                f"The step '{step.name}' sets the heaters to {step.heater:g}; {highest:g} is the most."
-            )
+        _check_heater(f"The step '{step.name}'", step.heater, devices)
         if not (step.pump or devices.valves.has_pump or devices.flow):
             raise InputError(f"The step '{step.name}' stops the pump, but this rig cannot switch one.")
     flows = {flow_of(settings, spec) for settings in (*steps, plan.protocol.standby)}
@@ -33,6 +29,14 @@ def check_plan(plan: Plan, spec: RigSpec, devices: Devices) -> None:
             table.check_setpoint(devices.safe_flows(spec)[table.name])
     else:
         _check_flow_by_hand(flows - {0} if devices.valves.has_pump else flows, spec, devices)
+
+
+def _check_heater(what: str, level: float, devices: Devices) -> None:
+    highest = devices.valves.highest_heater
+    if highest is None and level != 1:
+        raise InputError(f"{what} sets the heaters, but this rig has no heater output.")
+    if highest is not None and level > highest:
+        raise InputError(f"{what} sets the heaters to {level:g}; {highest:g} is the most.")
 
 
 def _check_flow_by_hand(flows: set[float], spec: RigSpec, devices: Devices) -> None:

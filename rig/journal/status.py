@@ -89,7 +89,7 @@ def read_status(connection: sqlite3.Connection, header: Header) -> Status:
         sample=sample,
         finished_cycles=done,
         total_cycles=total,
-        measuring_left_s=(total - done) * sum(step.duration_s for step in header.protocol.steps),
+        measuring_left_s=(total - done) * header.protocol.cycle_s,
         elapsed_s=now.at_s,
         silent_s=silent_s,
         alarms=first_value(connection, f"SELECT count(*) {alarms}"),

@@ -4,9 +4,11 @@ import pytest
 from enose.core.errors import InputError
 from enose.core.features.table import feature_table
 from enose.core.schema import validate
-from enose.rig import Protocol
+from enose.rig import Protocol, record
+from enose.rig.observer import Observer
 from enose.study import acquire, analyse, emulate, load_scenario
-from support.stacks import STACKS, rig_with
+from enose.study.rig_file import build_rig
+from support.stacks import STACKS, rig_with, short_plan
 
 PROFILE = [{"heater": 1, "duration_s": 60}, {"heater": 0.28, "duration_s": 90}]
 
@@ -70,3 +72,46 @@ def test_each_heater_output_gives_what_the_simulator_gives(stack):
     np.testing.assert_array_equal(emulated["heater"], simulated["heater"])
     assert np.ptp(simulated["signal"].values[0, :20, 0]) > 0.1
     np.testing.assert_allclose(emulated["signal"], simulated["signal"], atol=0.011)
+
+
+class Switches(Observer):
+    """The heater's level in every second of the run, and the second in which each cycle starts."""
+
+    def __init__(self):
+        self.levels, self.starts, self._since = [], [], (0, None)
+
+    def settings_applied(self, settings, tick):
+        self.levels += [self._since[1]] * (tick - self._since[0])
+        self._since = (tick, settings.heater)
+        if getattr(settings, "name", "") == "baseline":
+            self.starts.append(tick)
+
+
+def switches(**keys):
+    profile = [{"heater": 1, "duration_s": 2}, {"heater": 0.5, "duration_s": 3}]
+    steps = [{"name": "baseline", "duration_s": 2}, {"name": "sample", "duration_s": 8, "route": "sample"}]
+    plan = short_plan(validate(Protocol, {"steps": steps}, "the test").steps, heater_cycle=profile, **keys)
+    recording = record(build_rig(rig_with(STACKS["firmware"], rate_hz=1)), plan, [seen := Switches()])
+    return seen, plan, recording
+
+
+def test_the_profile_runs_through_the_waits_and_leads_into_each_cycle():
+    seen, plan, _ = switches(preheat_s=13, heater_lead_in_s=6)
+    period = [1, 1, 0.5, 0.5, 0.5]
+    assert seen.levels == (period * 3)[:13] + period * 8
+    assert (seen.starts, plan.sitting_s(plan.sittings[0])) == ([23, 43], 53)
+    assert switches(heater_lead_in_s=0)[0].starts == [0, 10]
+
+
+def test_rests_allow_for_the_lead_in():
+    assert switches(rest_s=45, heater_lead_in_s=6)[2]["rested_s"].values.tolist() == [45, 45]
+
+
+def test_the_first_cycle_starts_as_warm_as_the_later_ones():
+    def first_over_last(lead_in_s):
+        keys = {"samples.1.counts": {"blank": 3}, "protocol.heater_lead_in_s": lead_in_s}
+        first_frames = acquire(load_scenario("heater-cycle", keys))["signal"].sel(channel="MQ-7")[:, 0]
+        return float(first_frames[0] / first_frames[-1])
+
+    assert first_over_last(0) > 1.5
+    assert first_over_last(30) == pytest.approx(1, abs=0.15)

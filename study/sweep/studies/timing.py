@@ -62,7 +62,7 @@ def purge_s(protocol: Protocol) -> float:
 
 
 def cycle_s(protocol: Protocol) -> float:
-    return waited_s(protocol) + sum(step.duration_s for step in protocol.steps)
+    return waited_s(protocol) + protocol.cycle_s
 
 
 def exposure_s(protocol: Protocol) -> float:
