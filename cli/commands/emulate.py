@@ -16,6 +16,9 @@ def emulate(
         str,
         typer.Option(metavar="X", help="Emulated seconds per second, or 'stepped': as fast as the run asks."),
     ] = "1",
+    prompts: Annotated[
+        bool, typer.Option("--prompts", help="Have runs ask for sample changes and hand valves, to rehearse.")
+    ] = False,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -30,15 +33,15 @@ def emulate(
 
     emulation.refuse_to_replace(write, overwrite)
     try:
-        with StopSignals(), emulation.emulate(rig, "stepped" if factor is None else factor) as running:
+        with (
+            StopSignals(),
+            emulation.emulate(rig, "stepped" if factor is None else factor, prompts) as running,
+        ):
             running.write(write, overwrite)
-            devices = {key: table.where for key, table in running.rig_file.devices.tables.items()}
-            if not running.rig_file.devices.has_valves:
-                del devices["valves"]
             if as_json:
-                print_json({"rig_file": write, "speed": factor or speed, "devices": devices})
+                print_json({"rig_file": write, "speed": factor or speed, "devices": running.places})
             else:
-                print(*(f"{key}: {where}" for key, where in devices.items()), sep="\n")
+                print(running.summary)
                 print(f"In another terminal: enose run SCENARIO --rig {write}\nCtrl-C stops the emulator.")
             sys.stdout.flush()
             while True:

@@ -36,7 +36,7 @@ SHORTEST_WAIT_S, LONGEST_WAIT_S = 0.002, 0.05
 class Emulator:
     """Serves while it is entered. `devices` then holds the same tables, pointing at the emulated devices."""
 
-    def __init__(self, spec: SimulatedRigSpec, devices: Devices, speed: Speed) -> None:
+    def __init__(self, spec: SimulatedRigSpec, devices: Devices, speed: Speed, prompts: bool) -> None:
         if devices.sensors is None:
             raise InputError(
                 f"The rig '{spec.name}' has no [devices.sensors], so there is nothing to emulate."
@@ -47,7 +47,7 @@ class Emulator:
             fastest = MAX_RATE_HZ / spec.rate_hz
             raise InputError(f"The speed must be above 0 and, at {spec.rate_hz:g} Hz, at most {fastest:g}.")
         self.bench = Bench(spec, devices, speed)
-        self.devices = devices
+        self.devices, self._prompts = devices, prompts
         self._wires: list[Wire] = []
         self._failed = threading.Event()
 
@@ -76,7 +76,9 @@ class Emulator:
         for (driver, address), keys in lines.items():
             place = self._start_line(driver, address, [devices.tables[key] for key in keys], held)
             moved |= {key: devices.tables[key].model_copy(update=place) for key in keys}
-        emulator = EmulatorTable(control=f"tcp://{self._control.address}", speed=self.bench.speed)
+        emulator = EmulatorTable(
+            control=f"tcp://{self._control.address}", speed=self.bench.speed, prompts=self._prompts
+        )
         tables = {"sensors": moved.pop("sensors"), "valves": moved.pop("valves")}
         return devices.model_copy(update={**tables, "flow": tuple(moved.values()), "emulator": emulator})
 

@@ -7,8 +7,9 @@ import threading
 import pytest
 
 from enose.core.storage import load_recording
-from enose.study import emulate, load_rig
+from enose.study import acquire, emulate, load_rig, load_scenario
 from support.cable import eventually
+from support.stacks import rig_with
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it ends the emulator with a signal")
@@ -63,3 +64,17 @@ def test_a_file_whose_speed_was_edited_is_refused(enose, tmp_path):
         emulation.write(tmp_path / "emulated.toml")
         refused = enose("run", "smoke", "--rig", "emulated.toml", "--set", "rig.devices.emulator.speed=5")
     assert (refused.code, "runs at speed stepped" in refused.err) == (2, True)
+
+
+def test_devices_that_share_a_port_share_a_line():
+    with emulate("mixing") as emulation:
+        sensors, flows = emulation.summary.splitlines()
+    assert (sensors.startswith("sensors: lines on"), flows.startswith("dry air, wet air,")) == (True, True)
+
+
+def test_prompts_can_be_rehearsed(tmp_path):
+    asked, scenario = [], load_scenario("smoke", {"samples.1.counts": {"ethanol": 1}})
+    with emulate(rig_with({"sensors": {"driver": "lines"}}), prompts=True) as emulation:
+        emulation.write(tmp_path / "emulated.toml")
+        acquire(scenario, rig=tmp_path / "emulated.toml", prompt=asked.append)
+    assert [prompt.split()[0] for prompt in asked] == ["Put", "Turn", "Turn", "Turn"]

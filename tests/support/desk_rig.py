@@ -18,7 +18,7 @@ samples = "{samples}"
 driver = "custom"
 class_name = "desk_rig:Sensors"
 folder = '{here}'
-options = {{ folder = '{folder}' }}
+options = {{ port = '{folder}' }}
 
 [devices.valves]
 driver = "custom"
@@ -42,7 +42,7 @@ counts = {{ ethanol = {each}, acetone = {each} }}
 """
 
 
-def write_files(folder, each=1, step_s=0.1, prompts=False):
+def write_files(folder, each=1, prompts=False):
     """Returns the scenario, which names the rig."""
     (folder / "rig.toml").write_text(
         RIG.format(
@@ -53,7 +53,7 @@ def write_files(folder, each=1, step_s=0.1, prompts=False):
             manifold=[] if prompts else ["ethanol", "acetone"],
         )
     )
-    (folder / "study.toml").write_text(SCENARIO.format(each=each, step_s=step_s))
+    (folder / "study.toml").write_text(SCENARIO.format(each=each, step_s=0.1))
     return folder / "study.toml"
 
 
@@ -62,28 +62,21 @@ def routes_set(folder):
     return log.read_text().split() if log.exists() else []
 
 
-def readings_made(folder):
-    log = folder / "readings.log"
-    return log.stat().st_size if log.exists() else 0
-
-
 class Sensors:
-    """The last channel numbers the readings, from run to run. Each leaves a byte in readings.log."""
+    """The last channel numbers the readings."""
 
-    def __init__(self, folder):
-        self._folder = Path(folder)
+    def __init__(self, port):
+        """The port only keeps the rigs of two tests from locking each other out."""
 
     def open(self):
-        self._numbers = itertools.count(readings_made(self._folder) + 1)
-        self._log = (self._folder / "readings.log").open("ab", buffering=0)
+        self._numbers = itertools.count(1)
 
     def read(self):
-        self._log.write(b".")
         number = next(self._numbers)
         return [1 + 0.1 * math.sin(number / 9) + random.gauss(0, 0.002), random.gauss(2, 0.002), number]
 
     def close(self):
-        self._log.close()
+        del self._numbers
 
 
 class Valves:

@@ -1,5 +1,6 @@
 """Rigs wired from every driver, and a short plan to run on them."""
 
+import ctypes
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -126,13 +127,13 @@ def opened(rig_file, plan=None):
         yield rig
 
 
-def number_the_frames(bench):
+def number_the_frames(bench, taken=None):
     """From now on the first channel's reading counts the frames, so that any shift shows."""
-    pass_on, taken = bench.on_frames, 0
+    pass_on, taken = bench.on_frames, ctypes.c_int64() if taken is None else taken
 
     def numbered(readings):
-        nonlocal taken
-        readings[:, 0] = np.arange(taken, taken := taken + len(readings))
+        readings[:, 0] = taken.value + np.arange(len(readings))
+        taken.value += len(readings)
         return pass_on(readings)
 
     bench.on_frames = numbered
