@@ -11,6 +11,7 @@ import typer
 from enose.cli import commands
 from enose.cli.terminal import ExitCode
 from enose.core.errors import InputError
+from enose.core.processes import collect_less_often
 from enose.rig.errors import RigError
 
 
@@ -35,6 +36,7 @@ def _overview() -> None:
 def main(arguments: list[str] | None = None) -> None:
     # numpy and scipy each bring an OpenBLAS, whose idle threads would spin and starve the other's.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    collect_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):  # piped on Windows, it could print neither ≥ nor most labels
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

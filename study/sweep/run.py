@@ -19,6 +19,7 @@ from enose.study.sweep.concluding import SweepResult, conclude_sweep
 from enose.study.sweep.jobs import Job, list_jobs
 from enose.study.sweep.recipe import Recipe, read_recipe
 from enose.study.sweep.store import FILE_NAME, Store, opened_store
+from enose.study.sweep.trial import study_module
 from enose.study.sweep.workers import opened_workers, run_jobs
 
 TABLE, SUMMARY = "table.csv", "summary.csv"
@@ -117,6 +118,8 @@ def _run(
                 store.add((job.key, measured) for job, measured in finished if not measured.error)
                 errors |= {job.key: measured.error for job, measured in finished if measured.error}
                 progress(activity, done := done + len(finished), len(to_do))
+                if recipe.scenario.study:  # the report needs it; loaded at the end, it would idle the workers
+                    study_module(recipe.scenario.study)
     return errors
 
 

@@ -1,6 +1,5 @@
 """Where the runs happen: in this process, in joblib's worker processes, or on a Dask cluster."""
 
-import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
@@ -8,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from enose.core.errors import InputError
+from enose.core.processes import prepare_worker
 from enose.study.sweep.jobs import Job, batches
 from enose.study.sweep.recipe import Recipe
 from enose.study.sweep.store import Measured
@@ -93,14 +93,7 @@ def _until_a_death(
 def _processes(count: int) -> Iterator[Executor]:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    # Ctrl-C reaches every process of a terminal, and this one alone should answer it.
-    executor = ProcessPoolExecutor(
-        count,
-        timeout=IDLE_S,
-        env=_ONE_THREAD,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-    )
+    executor = ProcessPoolExecutor(count, timeout=IDLE_S, env=_ONE_THREAD, initializer=prepare_worker)
     try:
         yield executor
     finally:
