@@ -66,10 +66,10 @@ def print_table(rows: "pd.DataFrame", title: str = "", note: str = "") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from enose.study.report.blocks import cell_text
+    from enose.study.report import blocks
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
-    cells = [list(map(cell_text, row, rows.columns)) for row in rows.itertuples(index=False)]
+    cells = blocks.Table(rows, title).cells
     for place, (name, dtype) in enumerate(rows.dtypes.items()):
         is_name = place == 0 and all(len(row[0]) <= 28 for row in cells)
         justify: Literal["left", "right"] = "right" if dtype.kind in "fiu" else "left"
@@ -89,7 +89,7 @@ def progress_bar(hidden: bool = False) -> Iterator[Progress]:
     from rich.markup import escape
     from rich.progress import Progress as Bar
 
-    console = Console(stderr=True, quiet=hidden)
+    console = Console(stderr=True, quiet=hidden, emoji=False)
     with Bar(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=None)
         announced = ""

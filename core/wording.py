@@ -1,5 +1,6 @@
 """Small pieces of the sentences in messages and reports."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -16,6 +17,13 @@ def listed(names: Sequence[str], at_most: int = 6, last: str = "and") -> str:
 def shortened(names: Sequence[str], at_most: int) -> str:
     """'a, b, c', or 'a, b and 4 more'."""
     return listed(names, at_most) if len(names) > at_most else ", ".join(names)
+
+
+def by_number(name: str) -> list[str | int]:
+    """A key that sorts 'lot 2' before 'lot 10'."""
+    return [
+        int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.casefold()))
+    ]
 
 
 def control_name(domain: str, label: str, role: str) -> str:

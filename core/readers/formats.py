@@ -19,6 +19,7 @@ from enose.core.readers.tdms import read_tdms
 from enose.core.readers.text import refuse_large
 from enose.core.readers.text_logs import read_lines, read_text
 from enose.core.readers.workbook import WORKBOOK_SUFFIXES, as_tabbed_text, worksheets
+from enose.core.wording import by_number
 
 
 def _read_workbook(source: Source) -> list[Log]:
@@ -85,13 +86,13 @@ def _expanded(paths: Sequence[Path]) -> Iterator[Path]:
         found = [path] if path.exists() else list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
         if not found:
             raise InputError(f"{path}: no such file or folder.")
-        yield from sorted(found, key=lambda match: _by_number(str(match)))
+        yield from sorted(found, key=lambda match: by_number(str(match)))
 
 
 def _files_below(folder: Path, account: Account) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_raise):
-        folders[:] = sorted((name for name in folders if not name.startswith((".", "__"))), key=_by_number)
-        for name in sorted(names, key=_by_number):
+        folders[:] = sorted((name for name in folders if not name.startswith((".", "__"))), key=by_number)
+        for name in sorted(names, key=by_number):
             path = Path(parent, name)
             if name.startswith("."):
                 continue
@@ -105,9 +106,3 @@ def _files_below(folder: Path, account: Account) -> Iterator[Path]:
 
 def _raise(error: OSError) -> None:
     raise error
-
-
-def _by_number(name: str) -> list[str | int]:
-    return [
-        int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.casefold()))
-    ]

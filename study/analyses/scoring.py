@@ -1,6 +1,5 @@
 """Running one method of a comparison, and turning what it said into metrics."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,10 +15,10 @@ from enose.core.errors import InputError
 from enose.core.evaluation.classes import ClassRates, Roc
 from enose.core.evaluation.scores import Score, score
 from enose.core.evaluation.trials import Predictions, ask, reseeded
-from enose.core.transfer.sais import RankWarning
 from enose.study.analyses.evaluation import SCORES
 from enose.study.analyses.methods import Method
 from enose.study.analyses.scored import Scored
+from enose.study.analyses.threads import small_data_unremarked
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Result:
     def attempt(self) -> Iterator[None]:
         """One of ours that does not suit the data is reported as not run. The user's own stops the run."""
         try:
-            with warnings.catch_warnings(action="ignore", category=RankWarning):
+            with small_data_unremarked():
                 yield
         except Exception as error:
             reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

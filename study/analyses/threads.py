@@ -17,6 +17,14 @@ T = TypeVar("T")
 
 
 @contextmanager
+def small_data_unremarked() -> Iterator[None]:
+    """A comparison gives methods few rows on purpose, and its report shows what came of that."""
+    with warnings.catch_warnings(action="ignore", category=RankWarning):
+        warnings.filterwarnings("ignore", "The number of unique classes")  # scikit-learn's
+        yield
+
+
+@contextmanager
 def side_by_side(work: Callable[[int], T], count: int, is_thread_safe: bool) -> Iterator[Iterator[T]]:
     """The results of `work(0)`, `work(1)` and so on, in order, and the same for any number of threads.
 
@@ -25,7 +33,7 @@ def side_by_side(work: Callable[[int], T], count: int, is_thread_safe: bool) -> 
     blas = ThreadpoolController().select(user_api="blas")
     threads = min([MAX_THREADS, *(library["num_threads"] for library in blas.info())])
     # Warning filters are global: threads that set and restore them must all start from what they set.
-    with blas.limit(limits=1), warnings.catch_warnings(action="ignore", category=RankWarning):
+    with blas.limit(limits=1), small_data_unremarked():
         if threads == 1 or not is_thread_safe:
             yield map(work, range(count))
             return

@@ -1,30 +1,29 @@
 """How many cycles each class has."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
 from enose.core.arrays import Array
-from enose.study.figures.responses import class_names
+from enose.study.figures.responses import class_counts
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import panel_grid, shortened
+from enose.study.report.plotting import MAX_NAMES_ON_AXIS, name_ticks, panel_grid
 
-MAX_CLASSES, MAX_DOMAINS = 70, 12
+MAX_DOMAINS = 12
 
 
 def class_balance(labels: Array, domains: Array) -> Figure:
-    counts = pd.crosstab(class_names(labels), domains)[list(dict.fromkeys(domains))]
-    shown = counts.iloc[:MAX_CLASSES, :MAX_DOMAINS]
+    counts = class_counts(labels, domains)
+    shown = counts.iloc[:MAX_NAMES_ON_AXIS, :MAX_DOMAINS]
 
     def draw(canvas: Canvas) -> None:
         panels = panel_grid(canvas, shown.shape[1], "Cycles", "", MAX_DOMAINS, share_y=True)
         for axes, (domain, column) in zip(panels, shown.items(), strict=True):
             axes.barh(np.arange(len(column)), column, height=0.75)
-            axes.set_title(shortened(str(domain), 90 // len(panels)))
+            axes.set_title(str(domain))
             axes.xaxis.set_major_locator(MaxNLocator(max(2, 8 // len(panels)), integer=True))
             axes.grid(axis="x")
-        panels[0].set_yticks(range(len(shown)), [shortened(name, 24) for name in shown.index], fontsize=7.5)
+        name_ticks(panels[0].yaxis, shown.index)
         panels[0].set_ylim(len(shown) - 0.4, -0.6)
 
     caption = "Cycles of each class" + (", a panel for each domain." if counts.shape[1] > 1 else ".")

@@ -39,9 +39,8 @@ def check_traces(trace: Trace, references: Sequence[Trace], named: Sequence[str]
             colour = COLOURS[int(is_named[channel])]
             axes.plot(*_extremes(trace, names[channel]), color=colour, linewidth=0.9)
             title = "✕ " * int(is_named[channel]) + channel_title(recording, int(channel))
-            axes.set_title(title, fontsize=8, y=1, color=colour if is_named[channel] else INK)
+            axes.set_title(title, fontsize=8, color=colour if is_named[channel] else INK)
             axes.locator_params(nbins=3)
-            axes.ticklabel_format(useOffset=False, scilimits=(-4, 7))
         keys = {
             "This check": (Line2D([], [], color=COLOURS[0]), True),
             "Failed": (Line2D([], [], color=COLOURS[1]), is_named.any()),

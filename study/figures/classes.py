@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from enose.core.evaluation.classes import ClassRates, Rate, Roc
+from enose.core.wording import by_number
 from enose.study.report.blocks import Figure, Table
-from enose.study.report.plotting import COLOURS, FAINT, colour, legend_beside, panel_grid
+from enose.study.report.plotting import COLOURS, FAINT, legend_beside, line_look, panel_grid
 
 
 def class_table(rates: Sequence[ClassRates], curves: Sequence[Roc], caption: str) -> Table:
@@ -27,7 +28,7 @@ def class_table(rates: Sequence[ClassRates], curves: Sequence[Roc], caption: str
             ),
             areas.get(each.label, np.nan),
         )
-        for each in rates
+        for each in sorted(rates, key=lambda each: by_number(each.label))
     ]
     columns = [
         "Class",
@@ -46,9 +47,9 @@ def interval_text(low: float, high: float) -> str:
 
 
 def roc_figure(curves: Mapping[str, Sequence[Roc]], *, name: str = "roc") -> Figure:
-    """A panel for each titled set of curves. Of many classes, the hardest in the last panel are coloured."""
-    hardest = sorted(list(curves.values())[-1], key=lambda curve: curve.auc)[: len(COLOURS)]
-    coloured = sorted(curve.label for curve in hardest)
+    """A panel for each titled set of curves. Of many classes, the hardest are coloured."""
+    areas = pd.DataFrame([{curve.label: curve.auc for curve in each} for each in curves.values()]).mean()
+    coloured = sorted(areas.sort_values(kind="stable").index[: len(COLOURS)], key=by_number)
 
     def draw(canvas: Canvas) -> None:
         lines = {}
@@ -58,11 +59,11 @@ def roc_figure(curves: Mapping[str, Sequence[Roc]], *, name: str = "roc") -> Fig
             for curve in each:
                 points = 100 * curve.false_positive_rate, 100 * curve.true_positive_rate
                 if curve.label in coloured:
-                    (lines[curve.label],) = axes.plot(*points, color=colour(coloured.index(curve.label)))
+                    (lines[curve.label],) = axes.plot(*points, **line_look(coloured.index(curve.label)))
                 else:
                     axes.plot(*points, color=FAINT, linewidth=0.6, zorder=1)
             axes.set(title=title, box_aspect=1)
-        legend_beside(canvas, list(lines.values()), list(lines))
+        legend_beside(canvas, [lines[label] for label in coloured], coloured)
 
     def numbers() -> pd.DataFrame:
         rows = [
@@ -73,4 +74,7 @@ def roc_figure(curves: Mapping[str, Sequence[Roc]], *, name: str = "roc") -> Fig
         ]
         return pd.DataFrame(rows, columns=["Panel", "Class", "100 − specificity (%)", "Sensitivity (%)"])
 
-    return Figure(name, "ROC curves: each class against all the others.", draw, numbers, 3.1)
+    caption = "ROC curves: each class against all the others. The dashed diagonal is chance."
+    if any(len(each) > len(coloured) for each in curves.values()):
+        caption += f" The {len(coloured)} hardest classes are coloured, and the rest are grey."
+    return Figure(name, caption, draw, numbers, 3.1)

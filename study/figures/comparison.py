@@ -11,11 +11,11 @@ from matplotlib.patches import Patch
 
 from enose.core.arrays import Floats
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import INK, MUTED, colour, shortened
+from enose.study.report.names import short_names
+from enose.study.report.plotting import INK, MAX_NAMES_ON_AXIS, MUTED, colour, name_ticks
 
 ACCURACY = "Accuracy (%)"
-MAX_CELLS_WRITTEN = 400
-MAX_NAMES_ON_AXIS = 60
+MAX_COLUMNS_WRITTEN, MAX_CELLS_WRITTEN = 24, 1000
 
 
 def comparison_bars(
@@ -49,7 +49,7 @@ def comparison_bars(
                     ha="right",
                     va="center",
                 )
-        axes.set_yticks(places, [shortened(method, 44) for method in rows["Method"]])
+        axes.set_yticks(places, short_names(rows["Method"], 44))
         axes.set(xlabel=ACCURACY, xlim=(0, 100), ylim=(len(rows) - 0.4, -0.6))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
@@ -65,37 +65,35 @@ def comparison_bars(
 
 
 def rate_grid(rates: pd.DataFrame, caption: str, *, name: str) -> Figure:
-    """Percentages as a shaded grid, with the table's index down the side and its columns along the bottom."""
+    """Percentages as a shaded grid. The table's index runs down the side, unless it has too many columns."""
+    shown = rates.T if rates.shape[1] > max(MAX_COLUMNS_WRITTEN, len(rates)) else rates
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
-        shade_cells(axes, rates.to_numpy(dtype=float), list(rates.index), list(rates.columns), slanted=9)
-        axes.tick_params(labeltop=rates.shape[1] < 9 and len(rates) > 12)
+        shade_cells(axes, shown.to_numpy(dtype=float), list(shown.index), list(shown.columns))
+        axes.tick_params(labeltop=len(shown) > 12 and not axes.get_xticklabels()[0].get_rotation())
 
-    height_in = (1.7 if rates.shape[1] >= 9 else 0.9) + 0.2 * min(len(rates), MAX_NAMES_ON_AXIS)
+    height_in = 0.9 + (0.2 if len(shown) <= 30 else 0.15) * min(len(shown), MAX_NAMES_ON_AXIS)
     return Figure(name, caption, draw, lambda: rates.reset_index(allow_duplicates=True), height_in)
 
 
 def shade_cells(
-    axes: Axes, percent: Floats, rows: list[str], columns: list[str], slanted: int, write_zeros: bool = True
+    axes: Axes, percent: Floats, rows: list[str], columns: list[str], write_zeros: bool = True
 ) -> None:
-    """A grid shaded from 0 to 100. With `slanted` columns or more, their names are set at an angle."""
-    axes.imshow(percent, cmap="Blues", vmin=0, vmax=115, aspect="auto", interpolation="none")
+    """A grid shaded from 0 to 100. It has a colour bar if the cells are too small for their numbers."""
+    image = axes.imshow(percent, cmap="Blues", vmin=0, vmax=115, aspect="auto", interpolation="none")
     size = 8 if max(percent.shape) <= 30 else 6.5
-    for axis, names in ((axes.xaxis, columns), (axes.yaxis, rows)):
-        places = range(0, len(names), max(1, -(-len(names) // MAX_NAMES_ON_AXIS)))
-        axis.set_ticks(places, [shortened(str(names[place]), 34) for place in places], fontsize=size)
-    if len(columns) >= slanted and max(len(str(name)) for name in columns) > 2:
-        for label in axes.get_xticklabels():
-            label.set(
-                rotation=90 if len(columns) > 30 else 40,
-                ha="right",
-                va="center_baseline",
-                rotation_mode="anchor",
-            )
+    name_ticks(axes.xaxis, columns, size)
+    name_ticks(axes.yaxis, rows, size)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    if percent.size <= MAX_CELLS_WRITTEN:
+    if (
+        len(columns) > MAX_COLUMNS_WRITTEN
+        or len(rows) > MAX_NAMES_ON_AXIS
+        or percent.size > MAX_CELLS_WRITTEN
+    ):
+        axes.figure.colorbar(image, label="%", fraction=0.03, pad=0.015).ax.set_ylim(0, 100)
+    else:
         for row, column in np.argwhere(percent >= (0 if write_zeros else 0.5)):
             ink = "white" if percent[row, column] > 62 else INK
             text = f"{percent[row, column]:.0f}"

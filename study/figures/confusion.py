@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from enose.core.arrays import Array
+from enose.core.wording import by_number
 from enose.study.figures.comparison import shade_cells
 from enose.study.report.blocks import Figure
 from enose.study.report.plotting import panel_grid
@@ -18,7 +19,9 @@ def confusion_figure(
     counts: Mapping[str, Array], classes: Sequence[str], *, name: str = "confusion", about: str = ""
 ) -> Figure:
     """A panel for each titled matrix of [true class, predicted class] counts. `about` ends the caption."""
-    names = [str(label) for label in classes]
+    order = sorted(range(len(classes)), key=lambda index: by_number(str(classes[index])))
+    names = [str(classes[index]) for index in order]
+    counts = {title: matrix[np.ix_(order, order)] for title, matrix in counts.items()}
     columns = min(3, len(counts)) if len(names) <= MAX_CLASSES_SIDE_BY_SIDE else 1
 
     def draw(canvas: Canvas) -> None:
@@ -26,10 +29,10 @@ def confusion_figure(
         for index, (axes, (title, matrix)) in enumerate(zip(panels, counts.items(), strict=True)):
             with np.errstate(invalid="ignore"):
                 percent = 100 * matrix / matrix.sum(axis=1, keepdims=True)
-            shade_cells(axes, percent, names, names, slanted=3, write_zeros=False)
+            shade_cells(axes, percent, names, names, write_zeros=False)
             axes.tick_params(labelleft=index % columns == 0)
             axes.set_title(title)
-            if len(counts) == 1:
+            if len(counts) == 1 and len(names) <= MAX_CLASSES_SIDE_BY_SIDE:
                 axes.set_box_aspect(1)
 
     def numbers() -> pd.DataFrame:
@@ -38,6 +41,6 @@ def confusion_figure(
         )
         return pd.DataFrame({"Count": np.ravel(list(counts.values()))}, index).reset_index()
 
-    panel_in = 3.5 if len(names) <= MAX_CLASSES_SIDE_BY_SIDE else min(8.5, 3 + 0.11 * len(names))
+    panel_in = 3.0 if len(names) <= MAX_CLASSES_SIDE_BY_SIDE else min(7.2, 3 + 0.08 * len(names))
     caption = f"What each class was named as, in percent of its cycles; the diagonal is right. {about}"
     return Figure(name, caption.strip(), draw, numbers, panel_in * -(-len(counts) // columns))

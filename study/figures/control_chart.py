@@ -10,23 +10,27 @@ from matplotlib.figure import Figure as Canvas
 from enose.core.arrays import Floats
 from enose.core.recording import gas_channels
 from enose.core.wording import control_name
+from enose.study.figures.curves import channel_title
 from enose.study.figures.responses import empty_is_nan, peak_responses
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import legend_beside, panel_grid, point_look, shortened
+from enose.study.report.plotting import MUTED, legend_beside, panel_grid, point_look
 
-MAX_CHANNELS_DRAWN = 8
+MAX_CHANNELS_DRAWN, SAMPLES_FOR_SCALE = 8, 100
 
 
 def control_chart(recording: xr.Dataset, roles: Sequence[str]) -> Figure:
     is_control = np.isin(recording["role"].values, roles)
-    controls = gas_channels(recording).isel(cycle=is_control)
+    gas = gas_channels(recording)
+    controls, samples = gas.isel(cycle=is_control), np.flatnonzero(gas["role"].values == "sample")
     x_label, all_times = time_axis(recording)
     times, peaks = all_times[is_control], peak_responses(controls["signal"].values)
     words = zip(*(controls[name].values for name in ("domain", "label", "role")), strict=True)
     series = np.array([control_name(*each) for each in words])
-    channels, units = controls["channel"].values, controls["unit"].values
+    channels = controls["channel"].values
     with empty_is_nan():
         sizes = np.nan_to_num(np.nanmedian(np.abs(peaks), axis=0))
+        some = samples[:: max(1, len(samples) // SAMPLES_FOR_SCALE)]
+        typical = np.nanmedian(peak_responses(gas["signal"].values[some]), axis=0)
     drawn = np.sort(np.argsort(-sizes, kind="stable")[:MAX_CHANNELS_DRAWN])
     names = list(dict.fromkeys(series))
 
@@ -38,11 +42,11 @@ def control_chart(recording: xr.Dataset, roles: Sequence[str]) -> Figure:
                 )[0]
                 for i, name in enumerate(names)
             ]
-            axes.set_title(
-                shortened(channels[channel], 20) + (f" ({units[channel]})" if units[channel] else "")
-            )
+            if len(samples):  # without it, a blank's noise would fill the panel
+                lines.append(axes.axhline(typical[channel], color=MUTED, linestyle="--", linewidth=0.8))
+            axes.set_title(channel_title(gas, channel))
             axes.grid(axis="y")
-        legend_beside(canvas, lines, names)
+        legend_beside(canvas, lines, [*names, "median sample"][: len(lines)])
 
     def numbers() -> pd.DataFrame:
         head = pd.DataFrame({x_label: times, "Control": series})

@@ -10,11 +10,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from enose.core.arrays import Floats, Mask
 from enose.core.errors import InputError, choices_hint
 from enose.core.recording import gas_channels
+from enose.core.wording import counted
 from enose.study.figures.responses import (
     Span,
     class_means,
@@ -26,13 +26,20 @@ from enose.study.figures.responses import (
     telling_order,
 )
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import COLOURS, FAINT, colour, legend_beside, panel_grid, shortened
+from enose.study.report.plotting import (
+    COLOURS,
+    FAINT,
+    MAX_NAMES_ON_AXIS,
+    legend_beside,
+    line_look,
+    name_ticks,
+    panel_grid,
+)
 
 PANELS = 8
 SHADES = ("white", "#e6eaee")
 MAX_POINTS = 400
 MAX_PHASES_NAMED = 6
-MAX_NAMES_ON_AXIS = 70
 
 
 def _shade_phases(axes: Axes, spans: Sequence[Span]) -> None:
@@ -45,13 +52,13 @@ def _phase_keys(spans: Sequence[Span]) -> list[tuple[str, Any]]:
     if not 1 < len(spans) <= MAX_PHASES_NAMED:
         return []
     return [
-        (f"{shortened(span.name, 14)} from {span.start_s:g} s", Patch(fc=SHADES[index % 2], ec=FAINT))
+        (f"{span.name} from {span.start_s:g} s", Patch(fc=SHADES[index % 2], ec=FAINT))
         for index, span in enumerate(spans)
     ]
 
 
 def channel_title(recording: xr.Dataset, index: int) -> str:
-    name, unit = shortened(str(recording["channel"].values[index]), 22), recording["unit"].values[index]
+    name, unit = str(recording["channel"].values[index]), recording["unit"].values[index]
     return f"{name} ({unit})" if unit else name
 
 
@@ -69,32 +76,38 @@ def curves_by_class(
     to draw, and `about` says which in the caption.
     """
     rows = slice(None) if among is None else among
-    labels = class_names(recording["label"].values[rows])
+    labels = class_names(recording["label"].values)
     recording = recording if channels else gas_channels(recording)
     shown = _channel_indices(recording, channels) if channels else _most_telling(recording)
     step = -(-recording.sizes["time"] // MAX_POINTS)
-    times_s, classes = recording["time"].values[::step], len(np.unique(labels))
+    times_s = recording["time"].values[::step]
+
+    @cache
+    def changes() -> Floats:
+        signal = recording["signal"].values
+        return np.asarray(signal[:, ::step, shown] - start_levels(signal)[:, None, shown])
 
     @cache
     def means() -> dict[str, Floats]:
-        signal = recording["signal"].values
-        return class_means((signal[:, ::step, shown] - start_levels(signal)[:, None, shown])[rows], labels)
+        return class_means(changes()[rows], labels[rows])
 
     def draw(canvas: Canvas) -> None:
-        spans, coloured = phase_spans(recording), _most_distinct(means())
+        # Chosen from all cycles, so that a class has one colour in every domain's figure.
+        spans, coloured = phase_spans(recording), _most_distinct(class_means(changes(), labels))
+        if len(means()) <= len(COLOURS) and not means().keys() <= set(coloured):
+            coloured = list(means())
         lines: dict[str, Any] = {}
         for panel, axes in enumerate(panel_grid(canvas, len(shown), "Time (s)", "Change from the start")):
             _shade_phases(axes, spans)
             for label, curves in means().items():
                 if label in coloured:
-                    (lines[label],) = axes.plot(times_s, curves[:, panel], c=colour(coloured.index(label)))
+                    (lines[label],) = axes.plot(times_s, curves[:, panel], **line_look(coloured.index(label)))
                 else:
                     (faint,) = axes.plot(times_s, curves[:, panel], c=FAINT, linewidth=0.6, zorder=1)
             axes.set_title(channel_title(recording, shown[panel]))
             axes.margins(x=0)
-            axes.yaxis.set_major_locator(MaxNLocator(4))
-        if classes > len(coloured):
-            lines[f"{classes - len(coloured)} others"] = faint
+        if others := len(means()) - len(lines):
+            lines[counted(others, "other")] = faint
         names, handles = zip(*lines.items(), *_phase_keys(spans), strict=True)
         legend_beside(canvas, handles, names)
 
@@ -131,18 +144,13 @@ def response_pattern(recording: xr.Dataset, *, name: str = "response-pattern") -
         image = axes.imshow(
             scores, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="none"
         )
-        for axis, names in ((axes.xaxis, columns), (axes.yaxis, table.iloc[:, 0].to_numpy())):
-            places = range(0, len(names), -(-len(names) // MAX_NAMES_ON_AXIS))
-            axis.set_ticks(places, [shortened(str(names[place]), 20) for place in places], fontsize=7.5)
-        axes.tick_params(axis="x", labelrotation=90)
+        name_ticks(axes.xaxis, columns)
+        name_ticks(axes.yaxis, table.iloc[:, 0])
         canvas.colorbar(image, label="Standard deviations", fraction=0.03, pad=0.015)
 
     what = "peak response on each channel" if has_curves else "value of each feature"
     caption = f"Each class's mean {what}, as its distance from the mean of all cycles."
-    names_in = 0.06 * np.clip(max(len(str(column)) for column in columns) - 8, 0, 12)
-    return Figure(
-        name, caption, draw, numbers, 1.7 + names_in + 0.14 * min(len(np.unique(labels)), MAX_NAMES_ON_AXIS)
-    )
+    return Figure(name, caption, draw, numbers, 1.4 + 0.14 * min(len(np.unique(labels)), MAX_NAMES_ON_AXIS))
 
 
 def _channel_indices(recording: xr.Dataset, channels: Sequence[str]) -> list[int]:

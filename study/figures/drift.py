@@ -13,7 +13,7 @@ from enose.study.figures.control_chart import time_axis
 from enose.study.figures.curves import channel_title
 from enose.study.figures.responses import empty_is_nan, peak_responses, start_levels
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import legend_beside, panel_grid, point_look, shortened
+from enose.study.report.plotting import legend_beside, panel_grid, point_look
 
 PANELS, MAX_POINTS, MAX_DOMAINS = 8, 600, 12
 
@@ -21,7 +21,7 @@ PANELS, MAX_POINTS, MAX_DOMAINS = 8, 600, 12
 def drift_figures(recording: xr.Dataset) -> list[Figure]:
     gas = gas_channels(recording)
     if "signal" not in gas:
-        titles = [shortened(name, 24) for name in gas["feature"].values]
+        titles = gas["feature"].values.tolist()
         values = _off_class_median(gas, gas["features"].values)
         return [
             _against_time(gas, values, titles, "Off class median", "Each feature, less its class's median")
@@ -70,7 +70,6 @@ def _against_time(gas: xr.Dataset, values: Floats, titles: list[str], y_label: s
                 axes.plot(times[at], values[at, column], ls="", ms=2.8, mew=0, **point_look(index))
             _frame_the_bulk(axes, values[rows, column])
             axes.set_title(titles[column])
-            axes.locator_params(nbins=4)
             axes.grid(axis="y")
         if len(series) > 1:
             keys = [Line2D([], [], ls="", **point_look(index)) for index in range(len(series))]

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from enose.core.arrays import Array
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import COLOURS, legend_beside, shortened
+from enose.study.report.plotting import COLOURS, legend_beside, name_ticks
 
 MAX_ROWS, MAX_COLUMNS = 64, 400
 FAULT_COLOURS = tuple(COLOURS[index] for index in (1, 6, 5, 0, 4, 3, 2))
@@ -36,7 +36,7 @@ def fault_map(recording: xr.Dataset, codes: Array, kinds: Sequence[str]) -> Figu
         image = palette(np.minimum(cells, len(kinds)))
         axes.imshow(image, aspect="auto", interpolation="none", extent=(left, right, len(rows) - 0.5, -0.5))
         axes.hlines(np.arange(len(rows) - 1) + 0.5, left, right, color="white", linewidth=1.5)
-        axes.set_yticks(range(len(rows)), [shortened(name, 24) for name in names], fontsize=7.5)
+        name_ticks(axes.yaxis, names)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set_xlabel(x_label)
         seen = np.unique(cells[cells != SOUND])

@@ -12,6 +12,7 @@ from enose.study.report.plotting import (
     MUTED,
     legend_beside,
     line_look,
+    name_ticks,
     panel_grid,
     point_look,
 )
@@ -62,7 +63,11 @@ def line_figure(
                 )
             axes.set_title(str(title))
             axes.grid(axis="y")
-            if table[x].dtype.kind in "fiu":
+            if table[x].dtype.kind not in "fiu":
+                name_ticks(axes.xaxis, [label.get_text() for label in axes.get_xticklabels()], 8)
+            elif table[x].nunique() == 1:
+                axes.set_xticks(table[x].unique())
+            else:
                 axes.xaxis.set_major_locator(
                     MaxNLocator(6, integer=table[x].dtype.kind in "iu", steps=[1, 2, 5, 10])
                 )

@@ -10,9 +10,10 @@ from matplotlib.figure import Figure as Canvas
 from enose.core.arrays import Floats, Mask
 from enose.study.figures.curves import channel_title
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import COLOURS, FAINT, INK, panel_grid, shortened
+from enose.study.report.names import two_line_names
+from enose.study.report.plotting import COLOURS, FAINT, panel_grid
 
-MAX_POINTS = 1000
+MAX_POINTS, LABEL_LETTERS = 1000, 20
 
 
 def mended_curves(
@@ -42,13 +43,16 @@ def mended_curves(
             lines += axes.plot(
                 times_s, np.where(is_estimate, values, np.nan), ".-", color=COLOURS[1], lw=1, markersize=1.5
             )
-            axes.set_title(f"{damage}: {shortened(title, 26)}")
+            axes.set_title(f"{damage}: {title}")
             axes.margins(x=0)
-            low, high = np.fmin.reduce(original), np.fmax.reduce(original)
+            row = traces[index - index % columns :][:columns]
+            seen = np.concatenate([original, *(each[estimated] for *_, each, estimated in row)])
+            low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
             if high > low:
                 axes.set_ylim(low - 0.3 * (high - low), high + 0.3 * (high - low))
             axes.tick_params(labelleft=index % columns == 0)
-            axes.set_ylabel("" if index % columns else channel_title(recording, channel), color=INK)
+            (label,) = two_line_names([channel_title(recording, channel)], LABEL_LETTERS)
+            axes.set_ylabel("" if index % columns else label, fontsize=8)
         canvas.legend(lines, ["undamaged", "as given", "estimated"], loc="outside lower center", ncols=3)
 
     def numbers() -> pd.DataFrame:
@@ -61,7 +65,7 @@ def mended_curves(
             for damage, title, channel, values, is_estimate in traces
         )
 
-    caption = "One channel of the first test cycle, damaged and mended."
+    caption = "One channel of the first test cycle, damaged and mended. Far values lie out of view."
     return Figure(name, caption, draw, numbers, 0.9 + 1.6 * len(versions))
 
 
@@ -79,7 +83,7 @@ def mended_images(truth: Floats, versions: Mapping[str, Floats], peak: float, *,
                 outline = np.concatenate(np.pad(marked, ((0, 0), (0, 1), (0, 0)))).astype(float)
                 if marked.mean() < 0.5:
                     axes.contour(outline, [0.5], colors=COLOURS[1], linewidths=1)
-                title = f"{shortened(title, 22)}\n{100 * marked.mean():.0f} % estimated"
+                title = f"{title}\n{100 * marked.mean():.0f} % estimated"
             axes.set_title(title, fontsize=8.5)
             axes.set_axis_off()
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure as Canvas
 from enose.core.arrays import Floats, Mask
 from enose.core.evaluation.scores import grouped_interval
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import MUTED, colour, panel_grid, shortened
+from enose.study.report.plotting import MUTED, colour, panel_grid
 
 CYCLES_A_BIN, MAX_BINS = 20, 10
 
@@ -48,7 +48,7 @@ def parity_figure(levels: Mapping[str, tuple[Floats, Floats]]) -> Figure:
             top = 1.3 * true.max()
             axes.plot([0, top], [0, top], color=MUTED, linestyle="--", lw=1)
             axes.plot(true, estimated.clip(max=top), ".", alpha=0.5, rasterized=len(true) > 1000)
-            axes.set_title(shortened(name, 30))
+            axes.set_title(name)
 
     caption = (
         "Each cycle's concentration, estimated while its group was held out. Far ones are at the top edge."

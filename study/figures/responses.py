@@ -7,10 +7,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from enose.core.arrays import Array, Floats
 from enose.core.recording import NO_PHASE
+from enose.core.wording import by_number
 
 UNLABELLED = "unlabelled"
 START_FRAMES = 5
@@ -34,6 +36,16 @@ def empty_is_nan() -> Iterator[None]:
 def class_names(column: Array) -> Array:
     names = column.astype(str)
     return np.where(names == "", UNLABELLED, names)
+
+
+def class_order(labels: Array) -> list[str]:
+    return sorted(np.unique(labels).tolist(), key=by_number)
+
+
+def class_counts(labels: Array, domains: Array) -> pd.DataFrame:
+    """Cycles, as [class, domain]."""
+    names = class_names(labels)
+    return pd.crosstab(names, domains).loc[class_order(names), list(dict.fromkeys(domains))]
 
 
 def phase_spans(recording: xr.Dataset) -> list[Span]:
@@ -79,7 +91,7 @@ def noise_levels(signal: Floats) -> Floats:
 def class_means(values: Floats, labels: Array) -> dict[str, Floats]:
     """The mean of each class's cycles, wherever at least half of them have a value."""
     means = {}
-    for label in np.unique(labels):
+    for label in class_order(labels):
         rows = values[labels == label]
         known = np.isfinite(rows)
         count = known.sum(axis=0)

@@ -11,13 +11,13 @@ from matplotlib.lines import Line2D
 from sklearn.utils.extmath import randomized_svd
 
 from enose.core.arrays import Array, Floats
-from enose.study.figures.responses import class_names, empty_is_nan
+from enose.study.figures.responses import class_names, class_order, empty_is_nan
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import FAINT, legend_beside, panel_grid, point_look, shortened
+from enose.study.report.plotting import FAINT, legend_beside, panel_grid, point_look
 
 MAX_POINTS, MAX_GREY_POINTS = 2000, 250
 MAX_PANELS = 12
-MAX_IN_LEGEND = 30
+MAX_IN_LEGEND = 72
 OUTLIER_SD = 6
 
 
@@ -35,7 +35,7 @@ def pca_scatter(
     """
     labels = class_names(labels)
     titles = np.full(len(labels), "") if panels is None else panels.astype(str)
-    names, shown = np.unique(labels).tolist(), list(dict.fromkeys(titles.tolist()))[:MAX_PANELS]
+    names, shown = class_order(labels), list(dict.fromkeys(titles.tolist()))[:MAX_PANELS]
     columns = len(shown) if len(shown) <= 5 else 4
 
     @cache
@@ -60,7 +60,7 @@ def pca_scatter(
             )
             for label, part in points[inside][: MAX_POINTS // len(shown)].groupby("Colour"):
                 _dots(axes, part, point_look(names.index(label)) | {"markersize": 3.6, "alpha": 0.8})
-            axes.set_title(shortened(title, 26))
+            axes.set_title(title)
             if columns > 3:
                 axes.set_xlabel(axes.get_xlabel().replace(" of variance", ""))
                 axes.set_ylabel(axes.get_ylabel().replace(" of variance", ""))
@@ -69,6 +69,8 @@ def pca_scatter(
 
     if (count := len(set(titles.tolist()))) > len(shown):
         caption += f" The first {len(shown)} of {count} panels are drawn."
+    if len(names) > MAX_IN_LEGEND:
+        caption += f" Marks stand for the {len(names)} classes, which are too many to list."
     rows = -(-len(shown) // columns)
     return Figure(name, caption, draw, numbers, 3.6 if columns < 3 else 0.6 + 2.0 * rows)
 

@@ -41,9 +41,8 @@ def every_trace(recording: xr.Dataset, codes: Array, kinds: Sequence[str]) -> Fi
                 }
                 axes.plot(at, np.full(len(at), 0.04), linestyle="", **look)
                 seen.add(int(code) - 1)
-            axes.set_title(channel_title(recording, channel), fontsize=8, y=1)
+            axes.set_title(channel_title(recording, channel), fontsize=8)
             axes.locator_params(nbins=3)
-            axes.ticklabel_format(useOffset=False, scilimits=(-4, 7))
             if np.isnan(values[..., channel]).all():
                 axes.set_yticks([])
         if seen:

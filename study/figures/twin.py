@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import MaxNLocator
 
 from enose.core.arrays import Array
 from enose.sim.twin.observed import Observed
@@ -37,8 +36,6 @@ def overlay_figure(real: Observed, twin: Observed, kind: int, channels: Sequence
                 )
             axes.set_title(channel_title(real.recording, channel))
             axes.margins(x=0)
-            axes.yaxis.set_major_locator(MaxNLocator(4))
-            axes.xaxis.set_major_locator(MaxNLocator(4))
         canvas.legend(means, ["Recorded", "Twin (simulated)"], loc="outside upper right", ncols=2)
 
     def numbers() -> pd.DataFrame:

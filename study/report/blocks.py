@@ -1,6 +1,7 @@
 """What a page is made of. Every string in a block is plain text, and is escaped when it is shown."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -14,6 +15,7 @@ Tone = Literal["good", "bad", "caution", "neutral"]
 REBUILT_MARK = "[rebuilt]"
 REBUILT_NOTE = f"{REBUILT_MARK}: rebuilt from its description, so it may differ from the original."
 """Stands on every table and figure that shows the mark."""
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ class Table:
     caption: str = ""
     tones: Sequence[Tone | None] = ()
     """For each row, the colour of its first cell."""
+
+    @property
+    def cells(self) -> list[list[str]]:
+        """The rows as text, the same in pages and in the terminal."""
+        in_percent = ["(%)" in self.caption or str(name).endswith("(%)") for name in self.rows.columns]
+        return [list(map(cell_text, row, in_percent)) for row in self.rows.itertuples(index=False)]
 
     @property
     def note(self) -> str:
@@ -107,12 +115,16 @@ def _figures_in(blocks: Sequence[Block]) -> Iterator[Figure]:
             yield from _figures_in(block.blocks)
 
 
-def cell_text(value: object, column: object = "") -> str:
-    """A table cell, the same in pages and in the terminal."""
+def xml_text(text: str) -> str:
+    """One control character in a name would make a whole XML file unreadable."""
+    return _NOT_IN_XML.sub("\ufffd", text)
+
+
+def cell_text(value: object, in_percent: bool = False) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if isinstance(value, float):
-        if str(column).endswith("(%)") and (value == 0 or abs(value) >= 1):
+        if in_percent and (value == 0 or abs(value) >= 1):
             return f"{value:,.1f}"
         if 10 <= abs(value) < 1e6:
             return f"{value:,.{1 if abs(value) < 1000 else 0}f}"

@@ -8,7 +8,7 @@ import jinja2
 
 from enose.core.files import write_text, written_whole
 from enose.core.spreadsheets import write_csv
-from enose.study.report.blocks import Figure, Page, cell_text
+from enose.study.report.blocks import Figure, Page
 from enose.study.report.plotting import FigureFormat, render
 
 
@@ -24,7 +24,6 @@ def write_page(page: Page, path: Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "cell": cell_text,
         "image_url": image_url,
         "kind": lambda block: type(block).__name__,
     }

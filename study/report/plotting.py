@@ -2,23 +2,31 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Canvas
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
+from rich.cells import cell_len
 
-from enose.study.report.blocks import REBUILT_MARK, REBUILT_NOTE, Figure
+from enose.study.report.blocks import REBUILT_MARK, REBUILT_NOTE, Figure, xml_text
+from enose.study.report.names import short_names, two_line_names
 
 FigureFormat = Literal["svg", "pdf"]
 
 WIDTH_IN, STAMP_IN = 9.6, 0.2
+GRID_WIDTH_IN = 6.5  # what names and a legend at the sides leave, at least
 INK, MUTED, FAINT = "#1f2933", "#616e7c", "#c3cad2"
-# Okabe and Ito's colours, then two of Tol's: all can be told apart with any common colour blindness.
+LETTER_EM, LINE_EM = 0.58, 1.2  # the width of an average letter, and the height of a line
+LEGEND_PT, LEGEND_ROW_IN, LEGEND_KEY_LETTERS = 8, 0.175, 8
+MAX_NAMES_ON_AXIS, NAME_LETTERS = 70, 36
+# Okabe and Ito's seven suit any common colour blindness. Tol's two come close, so their lines are dashed.
+SOLID_LINES = 7
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999933", "#882255")
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 LINE_STYLES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
@@ -29,7 +37,10 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9.5,
+    "axes.titley": 1.0,  # else every title is placed by measuring the axes again
     "axes.axisbelow": True,
+    "axes.formatter.limits": (-4, 7),
+    "axes.formatter.useoffset": False,
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "font.size": 9,
@@ -37,6 +48,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.3,
     "savefig.dpi": 150,  # for artists drawn with rasterized=True
+    "savefig.format": "svg",  # so that text is measured as it will be set, and no bitmap is made for that
     "svg.fonttype": "none",  # the browser sets the text, so that any script shows
     "svg.hashsalt": "enose",
     "text.color": INK,
@@ -49,8 +61,8 @@ def colour(index: int) -> str:
 
 
 def line_look(index: int) -> dict[str, Any]:
-    """Keywords for `plot` that differ for 54 series."""
-    return {"color": colour(index), "linestyle": LINE_STYLES[index // len(COLOURS) % len(LINE_STYLES)]}
+    """Keywords for `plot` that differ for 42 series."""
+    return {"color": colour(index), "linestyle": LINE_STYLES[index // SOLID_LINES % len(LINE_STYLES)]}
 
 
 def point_look(index: int) -> dict[str, Any]:
@@ -59,21 +71,50 @@ def point_look(index: int) -> dict[str, Any]:
 
 
 def legend_beside(canvas: Canvas, handles: Sequence[Any], labels: Sequence[str], title: str = "") -> None:
-    """One legend for the whole figure, in as many columns as its height needs."""
-    rows = max(1, int(canvas.get_figheight() * 4.8) - 2)
-    columns = -(-len(labels) // rows)
-    labels = [shortened(label, 34) for label in labels]
-    canvas.legend(handles, labels, loc="outside right upper", ncols=columns, title=title or None, fontsize=8)
+    """One legend for the whole figure. One that is too long for the side goes below, and the figure grows."""
+    labels = short_names(labels, NAME_LETTERS)
+    look: dict[str, Any] = {"loc": "outside right upper"}
+    if (len(labels) + bool(title) + 1) * LEGEND_ROW_IN > canvas.get_figheight():
+        letters = max(map(cell_len, labels)) + LEGEND_KEY_LETTERS
+        look = {"loc": "outside lower center", "ncols": _letters_in(WIDTH_IN, LEGEND_PT) // letters}
+        _grow(canvas, LEGEND_ROW_IN * (-(-len(labels) // look["ncols"]) + bool(title)))
+    canvas.legend(handles, labels, title=title or None, fontsize=LEGEND_PT, **look)
 
 
-def shortened(text: str, characters: int) -> str:
-    return text if len(text) <= characters else text[: characters - 1] + "…"
+def name_ticks(axis: Axis, names: Iterable[object], size_pt: float = 7.5) -> None:
+    """Names at 0, 1, 2… Along the bottom they turn if they would meet, and the figure grows."""
+    every = list(names)
+    places = range(0, len(every), max(1, -(-len(every) // MAX_NAMES_ON_AXIS)))
+    labels = short_names([every[place] for place in places], NAME_LETTERS)
+    letters, look = max(map(cell_len, labels), default=0), dict[str, Any]()
+    grid = axis.axes.get_gridspec()
+    room_in = GRID_WIDTH_IN / (grid.ncols if grid else 1)
+    if axis is axis.axes.xaxis and (letters + 1) * len(labels) > _letters_in(room_in, size_pt):
+        is_upright = len(labels) > 4 * room_in or (letters > 16 and room_in < GRID_WIDTH_IN)
+        look = {"rotation": 90 if is_upright else 40, "rotation_mode": "xtick"}
+        if axis.axes is axis.axes.figure.axes[0]:
+            _grow(
+                axis.axes.get_figure(root=True),
+                letters * LETTER_EM * size_pt / 72 * (1 if is_upright else 0.6),
+            )
+    axis.set_ticks(places, labels, fontsize=size_pt, **look)
+
+
+def _letters_in(length_in: float, size_pt: float) -> int:
+    return int(72 * length_in / (LETTER_EM * size_pt))
+
+
+def _grow(canvas: Any, by_in: float) -> None:
+    canvas.set_figheight(canvas.get_figheight() + by_in)
 
 
 def panel_grid(
     canvas: Canvas, count: int, x_label: str, y_label: str, columns: int = 4, share_y: bool = False
 ) -> list[Axes]:
-    """`count` panels in rows of `columns`, with the axis labels along the bottom and the left."""
+    """`count` panels in rows of `columns`, with the axis labels along the bottom and the left.
+
+    A title's first line is cut or broken to fit its panel; a second line stays as it is.
+    """
     columns = min(columns, count)
     rows = -(-count // columns)
     panels: list[Axes] = []
@@ -82,6 +123,8 @@ def panel_grid(
         axes.set_xlabel(x_label if index + columns >= count else "")
         axes.set_ylabel(y_label if index % columns == 0 else "")
         axes.tick_params(labelsize=8, labelleft=not share_y or index % columns == 0)
+        if columns > 2:
+            axes.locator_params(nbins=4, min_n_ticks=3, steps=[1, 2, 2.5, 5, 10])
         panels.append(axes)
     return panels
 
@@ -97,6 +140,32 @@ def _stamp(canvas: Canvas, layout: ConstrainedLayoutEngine, simulated: bool) -> 
         layout.set(rect=(0, 0, 1, 1 - STAMP_IN / canvas.get_figheight()))
 
 
+def _spare_measuring(axes: Axes) -> None:
+    """Each spine and each axis label, even an empty one, would have the ticks measured again."""
+    axes.spines[:].set_in_layout(False)
+    for axis in (axes.xaxis, axes.yaxis):
+        if not axis.get_label_text():
+            axis.set_label_coords(0.5, 0.5)
+
+
+def _fit_titles(canvas: Canvas) -> None:
+    """After the layout, which ignores a title's width. A panel gives up the room for a further line."""
+    panels = [axes for axes in canvas.axes if axes.get_title()]
+    if not panels:
+        return
+    parts = [axes.get_title().partition("\n") for axes in panels]
+    room_in = WIDTH_IN * min(axes.get_position(original=True).width for axes in panels) + 0.1
+    letters = max(cell_len(name) for name, _, _ in parts)
+    if letters <= _letters_in(room_in, panels[0].title.get_fontproperties().get_size_in_points()):
+        return
+    names = two_line_names([name for name, _, _ in parts], max(8, _letters_in(room_in, LEGEND_PT)))
+    line = any("\n" in name for name in names) * LINE_EM * LEGEND_PT / 72 / canvas.get_figheight()
+    for axes, name, (_, *rest) in zip(panels, names, parts, strict=True):
+        axes.title.set(text="".join([name, *rest]), fontsize=LEGEND_PT)
+        left, bottom, width, height = axes.get_position(original=True).bounds
+        axes.set_position((left, bottom, width, height - line))
+
+
 def render(figure: Figure, file_format: FigureFormat, simulated: bool) -> bytes:
     """A PDF holds its font, so text that the font cannot set raises a `UserWarning`."""
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
@@ -105,11 +174,14 @@ def render(figure: Figure, file_format: FigureFormat, simulated: bool) -> bytes:
         canvas = Canvas(figsize=(WIDTH_IN, figure.height_in), dpi=72, layout=layout)
         figure.draw(canvas)
         _stamp(canvas, layout, simulated)
+        for axes in canvas.axes:
+            _spare_measuring(axes)
         # Laid out here, since savefig would draw everything twice to do it.
         layout.execute(canvas)
         canvas.set_layout_engine(None)
+        _fit_titles(canvas)
         buffer = io.BytesIO()
         canvas.savefig(
             buffer, format=file_format, metadata={"Date" if file_format == "svg" else "CreationDate": None}
         )
-    return buffer.getvalue()
+    return xml_text(buffer.getvalue().decode()).encode() if file_format == "svg" else buffer.getvalue()

@@ -1,6 +1,5 @@
 """Check results as people and CI servers read them: a table, a tone, and JUnit XML."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,11 +7,10 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from enose.core.files import write_text
-from enose.study.report.blocks import Table, Tone
+from enose.study.report.blocks import Table, Tone, xml_text
 from enose.study.results import CheckResult, Status
 
 _TONES: dict[Status, Tone] = {"passed": "good", "failed": "bad", "skipped": "caution"}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def overall_tone(checks: Sequence[CheckResult]) -> Tone:
@@ -57,4 +55,4 @@ def write_junit(suite_name: str, checks: Sequence[CheckResult], path: Path) -> N
             )
     ElementTree.indent(root)
     text = ElementTree.tostring(root, encoding="unicode")
-    write_text(path, '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_IN_XML.sub("\ufffd", text) + "\n")
+    write_text(path, '<?xml version="1.0" encoding="utf-8"?>\n' + xml_text(text) + "\n")

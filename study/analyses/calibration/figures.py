@@ -13,9 +13,9 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from enose.study.analyses.calibration.merit import Sensor
 from enose.study.report.blocks import Figure
-from enose.study.report.plotting import INK, MUTED, colour, panel_grid, shortened
+from enose.study.report.plotting import INK, MUTED, colour, panel_grid
 
-PANELS, COLUMNS, ROW_IN = 16, 4, 2.1
+PANELS, COLUMNS, ROW_IN = 16, 4, 2.2
 CURVE_POINTS = 60
 
 
@@ -96,7 +96,7 @@ def _draw_curve(axes: Axes, sensor: Sensor) -> None:
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set_title(f"{shortened(sensor.trace.name, 14)}: LOD {lod_ppm:.2g} ppm")
+    axes.set_title(f"{sensor.trace.name}\nLOD {lod_ppm:.2g} ppm")
 
 
 def _curve_numbers(sensor: Sensor) -> pd.DataFrame:
@@ -129,7 +129,7 @@ def _draw_transient(axes: Axes, sensor: Sensor) -> None:
         rasterized=True,
     )
     axes.plot(first["Time (s)"], first["Fit"], color=INK, linewidth=0.9, label="Fit")
-    axes.set_title(f"{shortened(sensor.trace.name, 14)} at {sensor.series.ppm[cycle]:.3g} ppm")
+    axes.set_title(f"{sensor.trace.name}\nat {sensor.series.ppm[cycle]:.3g} ppm")
 
 
 def _transient_numbers(sensor: Sensor) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from enose.study.analyses.base import Outcome
 from enose.study.analyses.curves.settings import NEED_CURVES
 from enose.study.figures.curves import curves_by_class, response_pattern
 from enose.study.figures.responses import (
-    class_names,
+    class_counts,
     empty_is_nan,
     noise_levels,
     peak_responses,
@@ -106,7 +106,7 @@ def _curve_figures(recording: xr.Dataset, channels: Sequence[str]) -> list[Block
 
 def _census(gas: xr.Dataset) -> Table:
     domains = np.where(gas["domain"].values == "", "Cycles", gas["domain"].values)
-    counts = pd.crosstab(class_names(gas["label"].values), domains)[list(dict.fromkeys(domains))]
+    counts = class_counts(gas["label"].values, domains)
     return Table(counts.rename_axis("Class").reset_index(allow_duplicates=True))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from enose.core.wording import counted, listed
+from enose.core.wording import by_number, counted, listed
 from enose.study.analyses import evidence
 from enose.study.analyses.scored import Scored
 from enose.study.analyses.transfer.pairs import Pair
@@ -144,6 +144,7 @@ class TransferReport:
         results = self.ran.values()
         rates = [{each.label: 100 * each.sensitivity.value for each in r.class_rates} for r in results]
         table = pd.DataFrame(rates, [result.method.label for result in results]).rename_axis("Method")
+        table = table[sorted(table, key=by_number)]
         table.insert(0, "Whole target", [result.accuracy for result in results], allow_duplicates=True)
         caption = "The share (%) of the target's cycles that each method names rightly."
         if self.settings.source_split != "none":

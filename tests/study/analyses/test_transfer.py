@@ -67,3 +67,10 @@ def test_an_unsuitable_recording_is_refused_with_the_reason(columns, keys, messa
     recording = cycles(["a", "b"]).assign_coords({name: ("cycle", value) for name, value in columns.items()})
     with pytest.raises(InputError, match=message):
         outcome_of(recording, "transfer", **keys)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_label_for_each_of_many_classes_raises_no_warning():
+    recording = cycles(("a", "b"), classes=22, groups=2, repeats=1, frames=10)
+    outcome = outcome_of(recording, "transfer", budgets=[22], methods=[], features=["peak"])
+    assert "With 22 target cycles labelled" in " ".join(outcome.findings)
