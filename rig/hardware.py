@@ -13,10 +13,11 @@ from enose.core.recording import Origin
 from enose.core.schema import SettingsError
 from enose.rig.devices import Devices
 from enose.rig.drivers.ability import check_plan, position_of
+from enose.rig.drivers.calling import call_all, cause_of, listed
 from enose.rig.drivers.clock import Clock, SteppedClock
 from enose.rig.drivers.control import Control, unpack
 from enose.rig.drivers.gas import GasControl
-from enose.rig.drivers.holding import cause_of, hold, listed, side_by_side
+from enose.rig.drivers.holding import hold
 from enose.rig.drivers.roles import Device
 from enose.rig.drivers.stream import GATHER_S, FrameStream, channels_of
 from enose.rig.drivers.wiring import Wiring
@@ -28,6 +29,7 @@ from enose.rig.mixing.mixer import Mixer
 from enose.rig.plan import Plan, Sample
 from enose.rig.protocol import Settings
 from enose.rig.spec import RigSpec
+from enose.rig.windows import kept_awake
 
 CLOSE_S = 4.0
 STEPPED_BLOCK_VALUES = 65_536
@@ -76,6 +78,7 @@ class HardwareRig:
         with ExitStack() as self._held:
             addresses = [table.address for table in self._devices.tables.values() if table.address]
             self._held.enter_context(hold(addresses))
+            self._held.enter_context(kept_awake())
             fault_names = self._start_emulator(plan)
             self._connect()
             held = self._held.pop_all()
@@ -95,6 +98,14 @@ class HardwareRig:
                 self._ask_operator(_instruction(sample, self._in_chamber))
                 self._in_chamber = sample
             self._tell_emulator("present", sample=sample)
+
+    def empty_chamber(self) -> None:
+        """As `present(None)`, but a sample that was put in by hand does not wait to be replaced."""
+        if self._in_chamber:
+            with self._switching():
+                self._ask_operator(f"Take out {self._in_chamber.label}, and shut the empty sample chamber.")
+            self._in_chamber = None
+        self.present(None)
 
     def apply(self, settings: Settings) -> None:
         with self._switching():
@@ -149,7 +160,7 @@ class HardwareRig:
         self.gas = GasControl(self._devices, wiring, self._note_wait)
         sensors_name = f"sensors ({self._sensors_table.where})"
         devices: dict[str, Device] = {**self.gas.devices, sensors_name: sensors}
-        self._held.callback(side_by_side, {name: device.close for name, device in devices.items()}, CLOSE_S)
+        self._held.callback(call_all, {name: device.close for name, device in devices.items()}, CLOSE_S)
         failures = {}
         for name, device in devices.items():
             try:

@@ -12,6 +12,7 @@ from functools import partial
 from enose.rig.errors import RigError
 from enose.rig.events import Event
 from enose.rig.observer import Observer
+from enose.rig.windows import own_stdin
 
 POLL_S = 0.2  # on Windows, Ctrl-C cannot interrupt an endless wait
 MAX_LINES_AHEAD = 1_000
@@ -136,8 +137,7 @@ class TerminalOperator(ConsoleOperator):
         super().__init__(say)
         self._is_asking = False
         try:
-            # A file object of its own: a thread that is still reading sys.stdin at exit aborts Python.
-            typed = open(sys.stdin.fileno(), errors="replace", closefd=False)  # noqa: SIM115
+            typed = own_stdin()
         except (AttributeError, OSError, ValueError):
             self.leave()
         else:

@@ -2,8 +2,11 @@
 
 import signal
 import threading
+from contextlib import ExitStack
 from types import FrameType, TracebackType
-from typing import Any, Self
+from typing import Self
+
+from enose.rig.windows import closing_put_off
 
 _STOPPING_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
@@ -30,18 +33,18 @@ class StopSignals:
     def __init__(self) -> None:
         self._stop: Stopped | None = None
         self._is_holding = False
-        self._earlier_handlers: dict[int, Any] = {}
+        self._handlers = ExitStack()
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():  # no other may set handlers
             for number in _STOPPING_SIGNALS:
                 if signal.getsignal(number) not in (signal.SIG_IGN, None):  # as under nohup
-                    self._earlier_handlers[number] = signal.signal(number, self._receive)
+                    self._handlers.callback(signal.signal, number, signal.signal(number, self._receive))
+            self._handlers.enter_context(closing_put_off())
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        for number, handler in self._earlier_handlers.items():
-            signal.signal(number, handler)
+        self._handlers.close()
         if error is None:
             self.raise_if_received()
 

@@ -11,7 +11,7 @@ LATENCY_S = 0.05
 def _steady_s() -> float:
     """Unlike `time.monotonic` on Linux and macOS, it goes on while the computer sleeps."""
     if sys.platform == "win32":
-        return time.monotonic()
+        return time.perf_counter()  # before Python 3.13, `monotonic` moves there in steps of 16 ms
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,16 +33,22 @@ class _Tasks:
     def __init__(self, table: DaqTable) -> None:
         self.nidaqmx = import_extra("nidaqmx", "ni")
         self._grpc = import_extra("grpc", "ni")
-        self._server = table.server
+        self._server, self._device = table.server, table.device
         self._channel: Any = None
         self._tasks: list[Any] = []
 
-    def new(self) -> Any:
-        if self._server and self._channel is None:
-            self._channel = self._grpc.insecure_channel(self._server, [("grpc.enable_http_proxy", 0)])
-        options = self.nidaqmx.GrpcSessionOptions(self._channel, "") if self._server else None
-        self._tasks.append(self.nidaqmx.Task(grpc_options=options))
+    def new(self, purpose: str) -> Any:
+        self._tasks.append(self._new_on_server(purpose) if self._server else self.nidaqmx.Task())
         return self._tasks[-1]
+
+    def _new_on_server(self, purpose: str) -> Any:
+        """A server keeps the task of a client that was killed or cut off, and the board stays reserved."""
+        if self._channel is None:
+            self._channel = self._grpc.insecure_channel(self._server, [("grpc.enable_http_proxy", 0)])
+        name = re.sub("[^A-Za-z0-9]", "_", f"enose {socket.gethostname()} {self._device} {purpose}")
+        options = self.nidaqmx.GrpcSessionOptions(self._channel, name)
+        self.nidaqmx.Task(name, grpc_options=options).close()  # it attaches to one of that name, if any
+        return self.nidaqmx.Task(name, grpc_options=options)
 
     @contextmanager
     def errors(self) -> Iterator[None]:
@@ -68,7 +76,7 @@ class DaqInputs:
     def open(self) -> None:
         table, spec, constants = self._table, self._spec, self._tasks.nidaqmx.constants
         with self._tasks.errors():
-            task = self._tasks.new()
+            task = self._tasks.new("inputs")
             task.ai_channels.add_ai_voltage_chan(
                 ",".join(
                     f"{table.device}/ai{number}" for number in table.inputs or range(len(spec.channels))
@@ -145,13 +153,13 @@ class DaqOutputs:
         table = self._table
         prefix = f"{table.device}/port{table.digital_port}/line"
         with self._tasks.errors():
-            lines = self._tasks.new()
+            lines = self._tasks.new("lines")
             lines.do_channels.add_do_chan(
                 ",".join(f"{prefix}{number}" for number in table.levels(Outputs())),
                 line_grouping=self._tasks.nidaqmx.constants.LineGrouping.CHAN_PER_LINE,
             )
             if heater := table.heater:
-                self._heater = self._tasks.new()
+                self._heater = self._tasks.new("heater")
                 self._heater.ao_channels.add_ao_voltage_chan(
                     f"{table.device}/ao{heater.output}", min_val=0, max_val=heater.nominal_v * heater.highest
                 )

@@ -7,6 +7,7 @@ import itertools
 import math
 import threading
 import time
+from array import array
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from enose.rig.drivers.board import Board
@@ -119,8 +120,8 @@ class FirmwareBoard(Board):
         rows = []
         for fields in filter(None, map(fields_of, lines)):
             try:
-                numbers = list(map(int, fields[1:]))
-            except ValueError:
+                numbers = array("L", map(int, fields[1:])).tolist()  # the sketch's are unsigned longs
+            except (ValueError, OverflowError):
                 continue
             if fields[0] == b"F" and len(numbers) == len(self.spec.channels) + 2 and not self._restoring:
                 rows.append(self._row(numbers))

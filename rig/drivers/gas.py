@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from enose.rig.devices import Devices
 from enose.rig.drivers.ability import flow_of
-from enose.rig.drivers.holding import Attendant, cause_of, listed, side_by_side
+from enose.rig.drivers.calling import Attendant, call_all, cause_of, listed
 from enose.rig.drivers.manual import ManualValves
 from enose.rig.drivers.port import NoReply
 from enose.rig.drivers.roles import Device, FlowController, Outputs
@@ -138,7 +138,7 @@ class GasControl:
         jobs |= {flow.name: partial(self._make_flow_safe, flow) for flow in self.flows.values()}
         self.outputs = self._mixed_route = None
         longest_s = 3 * SAFE_STATE_S + max((flow.table.settle_s for flow in self.flows.values()), default=0)
-        if unconfirmed := side_by_side(jobs, longest_s):
+        if unconfirmed := call_all(jobs, longest_s):
             raise RigError(f"Check these by hand, as their safe state is not confirmed:{listed(unconfirmed)}")
 
     def _make_flow_safe(self, flow: Flow) -> None:

@@ -1,20 +1,14 @@
-"""Keeping two runs from one rig, and asking several devices at once so that none can hold up the others."""
+"""Keeping two runs from one rig."""
 
 import hashlib
-import threading
-import time
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future, wait
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar
 
 import filelock
 import platformdirs
 
 from enose.rig.errors import RigError
-
-ResultT = TypeVar("ResultT")
 
 
 def hold(addresses: Iterable[str]) -> ExitStack:
@@ -32,66 +26,8 @@ def hold(addresses: Iterable[str]) -> ExitStack:
 
 
 def _canonical(address: str) -> str:
-    """One name for /dev/ttyUSB0 and its link in /dev/serial/by-id, or for com3 and COM3."""
+    """One name for /dev/ttyUSB0 and its link in /dev/serial/by-id, for com3 and COM3, and so on."""
     if address.startswith("/"):
         return str(Path(address).resolve())
-    return address.casefold().replace("localhost", "127.0.0.1")
-
-
-def side_by_side(jobs: Mapping[str, Callable[[], object]], timeout_s: float) -> dict[str, str]:
-    """Run each job in a thread of its own, and say what went wrong in those that failed or hung."""
-    outcomes: dict[str, str | None] = dict.fromkeys(jobs, f"no answer in {timeout_s:g} s")
-
-    def run(name: str) -> None:
-        try:
-            jobs[name]()
-            outcomes[name] = None
-        except Exception as error:
-            outcomes[name] = cause_of(error)
-
-    threads = [threading.Thread(target=run, args=(name,), daemon=True) for name in jobs]
-    for thread in threads:
-        thread.start()
-    deadline = time.monotonic() + timeout_s
-    for thread in threads:
-        thread.join(max(deadline - time.monotonic(), 0))
-    return {name: outcome for name, outcome in outcomes.items() if outcome is not None}
-
-
-class Attendant:
-    """Makes the calls to one device, one at a time and in a thread, so that a call that hangs can be left.
-
-    A call that Ctrl-C has cut short still ends before the next begins, so none can undo the safe state.
-    """
-
-    def __init__(self) -> None:
-        self._last: threading.Thread | None = None
-
-    def call(self, action: Callable[[], ResultT], timeout_s: float) -> ResultT:
-        outcome: Future[ResultT] = Future()
-        before = self._last
-
-        def run() -> None:
-            if before is not None and before.ident is not None:
-                before.join()
-            try:
-                outcome.set_result(action())
-            except Exception as error:
-                outcome.set_exception(error)
-
-        self._last = thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-        deadline_s = time.monotonic() + timeout_s
-        while not wait([outcome], 0.1).done:  # Windows delivers Ctrl-C only between waits
-            if time.monotonic() > deadline_s:
-                raise RigError(f"no answer in {timeout_s:g} s")
-        return outcome.result()
-
-
-def cause_of(error: Exception) -> str:
-    """A user's driver may raise anything."""
-    return str(error) if isinstance(error, RigError) else f"{type(error).__name__}: {error}"
-
-
-def listed(causes: Mapping[str, str]) -> str:
-    return "".join(f"\n  {name}: {cause}" for name, cause in causes.items())
+    name = address.casefold().removeprefix("\\\\.\\").replace("localhost", "127.0.0.1")
+    return name.removesuffix(":502") if name.startswith("tcp://") else name

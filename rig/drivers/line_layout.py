@@ -1,6 +1,5 @@
 """From the lines that a board prints to a frame's values."""
 
-import math
 import re
 from operator import itemgetter
 
@@ -10,6 +9,8 @@ from enose.rig.drivers.placing import Row
 from enose.rig.interface import ROUTE_UNKNOWN
 from enose.rig.spec import RigSpec
 
+MAX_COUNT = 2.0**53
+"""Above it, a float cannot count in ones."""
 _NUMBER = r"(-?[0-9]{1,15}+(?:\.[0-9]++)?+)"
 _NAMED_NUMBER = re.compile(rf"(?:(?<=[:=])|(?<=[:=] )){_NUMBER}")
 
@@ -97,4 +98,4 @@ class LineLayout:
             route = int(state) if state in (0, 1) else ROUTE_UNKNOWN
         if self._counted and any(values[index] > self._highest_count for index in self._counted):
             return None
-        return None if math.isnan(count) else Row(values, route, count)
+        return Row(values, route, count) if abs(count) < MAX_COUNT else None

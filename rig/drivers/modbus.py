@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 import threading
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from enose.rig.drivers.port import LINE_ERRORS, REPLY_TIMEOUT_S, NoReply, host_and_port
+from enose.rig.drivers.port import LINE_ERRORS, REPLY_TIMEOUT_S, NoReply, Port, host_and_port
 from enose.rig.drivers.roles import Outputs
 from enose.rig.drivers.wiring import import_extra
 from enose.rig.errors import RigError
@@ -29,6 +30,12 @@ FUNCTION_CODES = {
     "write_register": 6,
 }
 REFUSALS = {1: "it lacks that function", 2: "it has no such address", 3: "the value is not allowed"}
+PASSING_REFUSALS = {
+    5: "it needs more time",
+    6: "it is busy",
+    10: "its gateway has no path to it",
+    11: "it does not answer its gateway",
+}
 NUMBER_TYPES = {"uint16": ">u2", "int16": ">i2", "float32": ">f4", "float32-swapped": ">f4"}
 
 
@@ -54,6 +61,14 @@ class Bus:
             raise RigError(f"unit {unit} refused {function} at {arguments[0]}: {reason}")
         return reply
 
+    def read(self, function: str, unit: int, first: int, count: int, attempts: int = 2) -> list[Any]:
+        """Exactly `count` coils or registers. pymodbus passes on however many came."""
+        reply = self.call(function, unit, first, attempts=attempts, count=count)
+        values, padding = (reply.bits, -count % 8) if function == "read_coils" else (reply.registers, 0)
+        if len(values) != count + padding:
+            raise RigError(f"unit {unit} answered {function} with {len(values)} values for {count}")
+        return list(values[:count])
+
     def close(self) -> None:
         with self._lock:
             client, self._client = self._client, None
@@ -67,10 +82,12 @@ class Bus:
                 reply = getattr(self._client, function)(*arguments, device_id=unit, **options)
                 if reply.function_code & 0x7F != FUNCTION_CODES[function]:
                     raise ValueError("it answered another request")
-                return reply
             except (self._pymodbus.ModbusException, *LINE_ERRORS) as error:
                 self.close()  # or a late reply would be taken for the answer to the next request
                 raise NoReply(f"no reply from unit {unit} ({error})") from error
+        if reply.isError() and reply.exception_code in PASSING_REFUSALS:
+            raise NoReply(f"no reply from unit {unit} ({PASSING_REFUSALS[reply.exception_code]})")
+        return reply
 
     def _connect(self) -> Any:
         clients, name = import_extra("pymodbus.client", "modbus"), str(self._table.port)
@@ -84,6 +101,9 @@ class Bus:
             line = {"baudrate": self._table.baud, "parity": self._table.parity}
             client = clients.ModbusSerialClient(name, **line, **patience)
         if not client.connect():
+            if isinstance(client, clients.ModbusSerialClient):  # pymodbus keeps the cause to itself
+                with closing(Port(name, self._table.baud)) as line:
+                    line.open()
             raise ConnectionError("cannot open the port")
         return client
 
@@ -101,17 +121,12 @@ class ModbusInputs:
         for module in table.modules:
             count = (module.channels or self._channels) * table.words
             function = f"read_{table.registers}_registers"
-            reply = self._bus.call(
-                function, module.unit, module.first_register, attempts=attempts, count=count
-            ).registers
-            if len(reply) != count:
-                raise RigError(f"unit {module.unit} gave {len(reply)} registers for {count}")
-            registers += reply
+            registers += self._bus.read(function, module.unit, module.first_register, count, attempts)
         words = np.array(registers, ">u2").reshape(-1, table.words)
         if table.number == "float32-swapped":
             words = words[:, ::-1]
-        counts = np.frombuffer(words.tobytes(), NUMBER_TYPES[table.number]).astype(float)
-        return list(counts * table.volts_per_count + table.volts_at_zero)
+        counts = np.frombuffer(words.tobytes(), NUMBER_TYPES[table.number]).tolist()
+        return [count * table.volts_per_count + table.volts_at_zero for count in counts]
 
     def close(self) -> None:
         self._bus.close()
@@ -146,10 +161,8 @@ class ModbusRelays:
 
     def _read_coils(self) -> dict[int, bool]:
         coils = list(self._table.levels(Outputs()))
-        bits = self._bus.call("read_coils", self._table.unit, coils[0], count=coils[-1] - coils[0] + 1).bits
+        bits = self._bus.read("read_coils", self._table.unit, coils[0], coils[-1] - coils[0] + 1)
         return {coil: bits[coil - coils[0]] for coil in coils}
 
     def _read_heater(self, heater: ModbusHeater) -> int:
-        return int(
-            self._bus.call("read_holding_registers", heater.unit, heater.holding_register).registers[0]
-        )
+        return int(self._bus.read("read_holding_registers", heater.unit, heater.holding_register, 1)[0])

@@ -17,6 +17,8 @@ READ_TIMEOUT_S = 0.02
 WRITE_TIMEOUT_S = 1.0
 REPLY_TIMEOUT_S = 0.5
 ATTEMPTS = 3
+MAX_REPLY_BYTES = 4096
+WINDOWS_BUFFER_BYTES = 1 << 20
 
 if sys.platform == "win32":
     LINE_ERRORS: tuple[type[Exception], ...] = (OSError, ValueError)
@@ -58,10 +60,7 @@ class Port:
             else:
                 self._line = _SerialLine(self._name, self._baud)
         except LINE_ERRORS as error:
-            cause = (
-                "it is not there; see `enose ports`" if getattr(error, "errno", 0) == errno.ENOENT else error
-            )
-            raise LinkDown(f"cannot open the port ({cause})") from error
+            raise LinkDown(f"cannot open the port ({_why_not_opened(error)})") from error
 
     def read(self, timeout_s: float = READ_TIMEOUT_S) -> bytes:
         """All that has arrived. Waits for the first byte, unless `timeout_s` is zero."""
@@ -88,7 +87,7 @@ class Port:
             received, deadline = b"", time.monotonic() + REPLY_TIMEOUT_S
             while True:
                 overdue = time.monotonic() > deadline
-                received = received[-4096:] + self.read()
+                received = (received + self.read())[-MAX_REPLY_BYTES:]
                 if (reply := find_reply(received.removeprefix(request))) is not None:  # some adapters echo
                     return reply
                 if overdue:
@@ -105,10 +104,22 @@ class Port:
             raise LinkDown("the port is closed")
         try:
             return action(line)
-        except (*LINE_ERRORS, TypeError) as error:  # TypeError: pyserial, closed by another thread
+        except (*LINE_ERRORS, TypeError, AttributeError) as error:  # those two: closed by another thread
             if self._line is line:
                 self.close()
             raise LinkDown(f"the port has gone ({error})") from error
+
+
+def _why_not_opened(error: Exception) -> str:
+    """On Windows, pyserial has the cause only in its message."""
+    number, text = getattr(error, "errno", None), str(error)
+    if number == errno.ENOENT or "FileNotFoundError" in text:
+        return "it is not there; see `enose ports`"
+    if number in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in text:
+        return "another program has it open, such as a serial monitor"
+    if number == errno.EACCES:
+        return "you may not use it; on Linux, join the group dialout"
+    return text
 
 
 class _SerialLine:
@@ -118,6 +129,8 @@ class _SerialLine:
         self._serial = serial.serial_for_url(
             name, baud, timeout=READ_TIMEOUT_S, write_timeout=WRITE_TIMEOUT_S, exclusive=True
         )
+        if hasattr(self._serial, "set_buffer_size"):  # Windows keeps 4 KiB, a third of a second's worth
+            self._serial.set_buffer_size(WINDOWS_BUFFER_BYTES, MAX_REPLY_BYTES)
 
     def read(self, timeout_s: float) -> bytes:
         first = self._serial.read(1) if timeout_s else b""

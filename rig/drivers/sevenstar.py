@@ -85,8 +85,8 @@ class Sevenstar:
     def _read(self, attribute: bytes) -> int:
         request = frame(self._table.unit, READ, attribute)
         data = self._port.ask(request, lambda received: find_data(received, attribute))
-        if not data:
-            raise RigError(f"it has no value for {attribute.hex(' ')}")
+        if len(data) != (1 if attribute == CONTROL_MODE else 2):
+            raise RigError(f"it has no value for {attribute.hex(' ')} ({len(data)} bytes came)")
         return int.from_bytes(data, "little")
 
     def _write(self, attribute: bytes, data: bytes) -> None:

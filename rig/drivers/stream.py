@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 from enose.rig.drivers.buffer import Block, FrameBuffer
+from enose.rig.drivers.calling import cause_of
 from enose.rig.drivers.clock import Clock, SteppedClock
-from enose.rig.drivers.holding import cause_of
 from enose.rig.drivers.tables import SensorsTable
 from enose.rig.errors import RigError
 from enose.rig.interface import ROUTE_CODES, Channel, Frames
@@ -97,7 +97,8 @@ class FrameStream:
         first_tick = block.first_tick + self._jumped_ticks
         host_s = self._opened_s + (first_tick if stepped else block.arrived) / rate_hz
         self._last_host_s = max(self._last_host_s, host_s)
-        values = (block.values * self._gains + self._offsets).astype(np.float32)
+        with np.errstate(over="ignore"):
+            values = (block.values * self._gains + self._offsets).astype(np.float32)
         values[np.isinf(values)] = np.nan
         late_s = block.late_ticks / rate_hz if self._polled and not stepped else None
         return Frames(first_tick, self._last_host_s, values, block.route, late_s)

@@ -17,12 +17,13 @@ from enose.sim.emulators.wire import HOST
 # Attribute numbers and error codes of NIDAQmx.h.
 TASK_NAME, CHANNEL_TYPE, SAMPLES_AVAILABLE = 0x1276, 0x187F, 0x1223
 CHANNEL_TYPES, VOLTAGE = {"ai": 10100, "ao": 10102, "line": 10153}, 10322
-OVERRUN, TIMED_OUT, NO_DEVICE, NO_TASK = -200279, -200284, -200220, -200088
+OVERRUN, TIMED_OUT, NO_DEVICE, NO_TASK, RESERVED = -200279, -200284, -200220, -200088, -50103
 _ERROR_TEXTS = {
     OVERRUN: "The application is not able to keep up with the hardware acquisition.",
     TIMED_OUT: "Some or all of the samples requested have not yet been acquired.",
     NO_DEVICE: "Device identifier is invalid.",
     NO_TASK: "Task specified is invalid or does not exist.",
+    RESERVED: "The specified resource is reserved.",
 }
 _CALLS = """GetSystemInfoAttributeUInt32 CreateTask ClearTask StartTask StopTask IsTaskDone
 CreateAIVoltageChan CreateAOVoltageChan CreateDOChan CfgSampClkTiming GetTimingAttributeDouble
@@ -102,8 +103,9 @@ class DaqServer:
             return {}
         if call == "CreateTask":
             self._created += 1
-            self.tasks[name := f"task{self._created}"] = Task()
-            return {"task": {"name": name}, "new_session_initialized": True}
+            is_new = (name := request.session_name or f"task{self._created}") not in self.tasks
+            self.tasks.setdefault(name, Task())
+            return {"task": {"name": name}, "new_session_initialized": is_new}
         if (task := self.tasks.get(request.task.name)) is None:
             raise DaqError(NO_TASK)
         if call == "IsTaskDone":
@@ -124,8 +126,10 @@ class DaqServer:
         elif call == "ClearTask":
             del self.tasks[request.task.name]
         else:
-            task.waiting = [] if call == "StartTask" and task.kind == "ai" else None
-            task.has_overrun = False
+            acquires = call == "StartTask" and task.kind == "ai"
+            if acquires and any(other.waiting is not None for other in self.tasks.values()):
+                raise DaqError(RESERVED)  # a board has one clock for its inputs
+            task.waiting, task.has_overrun = [] if acquires else None, False
         return {}
 
     def _attribute(self, call: str, request: Any, task: Task) -> dict[str, Any]:

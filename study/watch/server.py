@@ -1,11 +1,13 @@
 """Serving the page on loopback."""
 
 import math
+import sys
 from contextlib import suppress
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
 from pathlib import Path
+from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qs, urlsplit
 
 from pydantic_core import to_json
@@ -22,7 +24,12 @@ _FILES = {
 }
 
 
-class WatchServer(ThreadingHTTPServer):
+class WatchServer(ThreadingTCPServer):
+    """`HTTPServer` would look up this computer's name first, which is slow on one with no network."""
+
+    daemon_threads = True
+    allow_reuse_address = sys.platform != "win32"  # there it lets a second server take a port that is in use
+
     def __init__(self, journal: Path, port: int = 0) -> None:
         """Port 0 takes any that is free."""
         if journal.exists():
@@ -35,7 +42,7 @@ class WatchServer(ThreadingHTTPServer):
 
     @property
     def url(self) -> str:
-        return f"http://{LOOPBACK}:{self.server_port}/"
+        return f"http://{LOOPBACK}:{self.server_address[1]}/"
 
 
 class _Handler(BaseHTTPRequestHandler):

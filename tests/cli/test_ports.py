@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
@@ -28,3 +30,9 @@ def test_listening_tells_what_a_board_prints(enose):
 def test_a_port_that_is_not_there_is_named(enose):
     failed = enose("ports", "--listen", "no-such-port", "--baud", 9600)
     assert (failed.code, "no-such-port at 9600 baud: cannot open" in failed.err) == (3, True)
+
+
+def test_listing_loads_nothing_heavy():
+    code = "import atexit, sys; from enose.cli.main import main; atexit.register(lambda: print(*sys.modules))"
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; main(['ports'])"], text=True).split()
+    assert {"serial", "numpy", "rich", "filelock"}.intersection(loaded) == {"serial"}

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from enose.rig import RigError
+from enose.rig.drivers.clock import SteppedClock
+from enose.rig.drivers.wiring import Wiring
 from enose.study import emulate
 from support.stacks import STACKS, number_the_frames, opened, rewired, rig_with
 
@@ -61,3 +63,15 @@ def test_an_overrun_leaves_a_marked_gap_and_the_board_carries_on():
     steps = np.diff(numbers)
     assert (steps[np.isfinite(steps)] == 1).all()
     assert numbers[-1] > numbers[0]
+
+
+def test_the_task_that_a_killed_run_left_on_the_server_is_cleared():
+    with emulate(rig_with(STACKS["DAQ"])) as emulation:
+        rig_file = emulation.rig_file
+        killed = rig_file.devices.sensors.build(Wiring(rig_file, SteppedClock(rig_file.rate_hz), print))
+        killed.open()
+        killed._task.start()
+        with opened(rig_file) as rig:
+            assert np.isfinite(rig.read(3).values).all()
+        assert not emulation.emulator.daq.tasks
+        killed.close()

@@ -1,17 +1,20 @@
 import re
 import socket
+import struct
 import subprocess
 import threading
 from contextlib import closing, suppress
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from enose.rig import RigError, Settings
 from enose.rig.drivers import modbus
 from enose.rig.drivers.modbus import Bus, ModbusInputs, ModbusRelays
 from enose.rig.drivers.modbus_tables import ModbusSensorsTable, ModbusValvesTable
+from enose.rig.drivers.port import NoReply
 from enose.rig.drivers.roles import Outputs
 from enose.sim.emulators.bench import Bench
 from enose.sim.emulators.modbus import ModbusEndpoint
@@ -146,3 +149,56 @@ def test_a_damaged_reply_gives_the_right_reading_or_none(inputs, monkeypatch):
     check()
     cable.to_host = bytes
     assert reader.read(attempts=100) == pytest.approx(bench.latest, abs=0.001)
+
+
+@pytest.fixture
+def gateway(monkeypatch):
+    """`devices(pdu)` gives inputs and relays on a Modbus TCP link, where every request gets that reply."""
+    monkeypatch.setattr(modbus, "REPLY_TIMEOUT_S", 0.05)
+    with (
+        emulate(rig_with(STACKS["Modbus TCP"])) as emulation,
+        Cable(emulation.rig_file.devices.sensors.port) as cable,
+    ):
+        table = ModbusSensorsTable(driver="modbus", port=cable.port, number="float32")
+        relays = ModbusValvesTable(driver="modbus", port=cable.port, sample=(0, 9), heater={})
+
+        def devices(pdu):
+            def replaced(reply):
+                body = reply[6:7] + pdu(reply[7] & 0x7F)
+                return reply[:4] + len(body).to_bytes(2) + body
+
+            cable.to_host = replaced
+            return ModbusInputs(table, bus, 1), ModbusRelays(relays, bus)
+
+        with closing(bus := Bus(table)):
+            yield devices
+
+
+@pytest.mark.parametrize(("code", "words"), [(6, "it is busy"), (11, "it does not answer its gateway")])
+def test_a_busy_module_and_one_lost_behind_a_gateway_count_as_silent(gateway, monkeypatch, code, words):
+    monkeypatch.setattr(modbus, "REPLY_TIMEOUT_S", 30)
+    with pytest.raises(NoReply, match=words):
+        gateway(lambda function: bytes([function | 0x80, code]))[1].set(Outputs())
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_sound_replies_with_senseless_contents(gateway):
+    @given(st.sampled_from([0, 0, 0x80]), st.none() | st.integers(0, 5), st.binary(max_size=5))
+    @example(0, None, b"\x01")  # eight coils, where ten were asked for
+    @example(0, None, b"")
+    @example(0, None, b"\x7f\x80\x00\x01")  # a signalling NaN
+    def check(flag, count, data):
+        counted = bytes([len(data) if count is None else count]) + data
+        inputs, relays = gateway(lambda function: bytes([function | flag]) + counted)
+        with suppress(RigError):
+            np.testing.assert_equal(inputs.read(), [struct.unpack(">f", data[:4])[0] * 0.001])
+        with suppress(RigError):
+            relays.open()
+
+    check()
+
+
+def test_a_serial_port_that_cannot_be_opened_says_why():
+    table = ModbusValvesTable(driver="modbus", port="COM250")
+    with pytest.raises(NoReply, match="it is not there"):
+        ModbusRelays(table, Bus(table)).open()

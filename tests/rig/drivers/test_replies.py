@@ -5,14 +5,18 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from enose.rig import RigError
 from enose.rig.drivers import bronkhorst, port, sevenstar
 from enose.rig.drivers.alicat import Alicat
+from enose.rig.drivers.clock import Clock
 from enose.rig.drivers.firmware import fields_of, message
 from enose.rig.drivers.line_layout import LineLayout
+from enose.rig.drivers.placing import ByArrival, ByCounter
+from enose.rig.drivers.stream import FrameStream
+from enose.rig.drivers.wiring import Wiring
 from enose.sim.emulators.bench import Bench
 from enose.sim.emulators.emulator import ENDPOINTS
 from support.scripted import ScriptedPort, answer_of
@@ -175,3 +179,52 @@ def test_a_line_reads_the_same_whatever_came_before_it(template, numbers):
     practised, text = layout(), template.format(*numbers)
     assert practised.row(template.format(1, 2.5, -3))
     np.testing.assert_equal(practised.row(text), layout().row(text))
+
+
+def test_a_sevenstar_reply_of_the_wrong_size_is_no_flow():
+    reply = sevenstar.frame(0, sevenstar.READ, sevenstar.MEASURED_FLOW, b"\x4f")
+    device = sevenstar.Sevenstar(sevenstar.SevenstarTable(**SEVENSTAR), ScriptedPort(lambda request: reply))
+    with pytest.raises(RigError, match="no value"):
+        device.read_flow_sccm()
+
+
+@given(pattern=st.binary(min_size=1, max_size=4))
+@example(pattern=b"\x10\x10\x02")  # each repeat looks like the start of a ProPar frame
+def test_a_flood_is_no_reply(controller, pattern):
+    table, _ = controller
+    flood = pattern * (2**18 // len(pattern))
+    with pytest.raises(RigError):
+        DRIVERS[table.driver](table, ScriptedPort(lambda request: flood, piece=len(flood))).read_flow_sccm()
+
+
+SENSELESS = ["0", "1", "2", "3", "-1", "1e308", "-1e308", "1e-320", "nan", "9" * 15, "9" * 400, "", "x"]
+BOARDS = {
+    "sketch": FIRMWARE,
+    "counted lines": {
+        "sensors": {"driver": "lines", "counter": {"column": "s", "unit": "s"}, "route_column": "v"}
+    },
+    "plain lines": {"sensors": {"driver": "lines", "columns": ["a", "b", "MQ-2", "MQ-3", "MQ135"]}},
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", BOARDS)
+@given(
+    rows=st.lists(st.lists(st.sampled_from(SENSELESS), min_size=5, max_size=5), max_size=8),
+    changes=st.just([]) | edits,
+    piece=st.integers(1, 200),
+)
+@example(rows=[["0", *"1111"], ["1e308", *"1111"], ["1", "1e308", *"111"]], changes=[], piece=200)
+@example(rows=[["0", "0", "9" * 400, "1", "1"]], changes=[], piece=200)
+def test_whatever_a_board_streams_gives_frames_or_gaps(name, rows, changes, piece):
+    rig_file = rig_with(BOARDS[name])
+    table, clock = rig_file.devices.sensors, Clock(rig_file.rate_hz)
+    board, stream = table.build(Wiring(rig_file, clock, print)), FrameStream(rig_file, table, clock, 30)
+    board.buffer, board.placer = stream.buffer, (ByArrival if name == "plain lines" else ByCounter)(2)
+    lines = [message("F", *row) if name == "sketch" else f"{','.join(row)}\n".encode() for row in rows]
+    data = b"\n" * 2 + edited(b"".join(lines), changes)
+    board.handle([b"booting"], False)
+    for start in range(0, len(data), piece):
+        board._cut_into_lines(data[start : start + piece])
+    assert stream.waiting <= 30 * len(data.splitlines())
+    assert (frames := stream.take(1000)) is None or not np.isinf(frames.values).any()

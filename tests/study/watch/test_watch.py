@@ -130,7 +130,7 @@ def test_the_command_prints_json_and_explains_a_wrong_folder(enose, journal):
     status = json.loads(enose("watch", ".", "--json").out)
     assert (status["state"], status["finished_cycles"]) == ("finished", 2)
     with serving(journal) as server:
-        assert "cannot be used" in enose("watch", ".", "--port", server.server_port).err
+        assert "cannot be used" in enose("watch", ".", "--port", server.server_address[1]).err
 
 
 @pytest.fixture
