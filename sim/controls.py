@@ -2,24 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import simpy
 
 from enose.core.arrays import Array
 from enose.rig.protocol import Route, Settings
+from enose.sim.faults.base import Disturbance
 from enose.sim.faults.schedule import Episode
 from enose.sim.gas_path import GasPath, water_saturation_ppm
 from enose.sim.kernels.noise import normals
 from enose.sim.library import Library
 from enose.sim.randomness import key, keys
-from enose.sim.schemas import faults
 from enose.sim.sensor_array import SensorArray
 from enose.sim.spec import SimulatedRigSpec
 
 FLOW_GAIN_SPREAD = 0.01
-Kind = TypeVar("Kind", bound=faults.TimedFault)
 
 
 class Controls:
@@ -43,6 +41,7 @@ class Controls:
         self.settings = Settings()
         self.last_switch_tick = -1
         self._episodes: list[Episode] = []
+        self._disturbance = Disturbance(np.ones(len(spec.channels)))
         self._driven_route: Route = "bypass"
         self._route: Route = "bypass"
         self._commands = self._driven_command = 0
@@ -57,7 +56,7 @@ class Controls:
         old, self.settings = self.settings, settings
         if settings.route != old.route:
             self._commands += 1
-            lag_s = sum(fault.lag_s for fault in self._acting(faults.SlowValve))
+            lag_s = self._disturbance.valve_lag_s
             self._after(lag_s, (self._commands, settings.route)).callbacks.append(self._valves_move)
         sccm = self._spec.flow_sccm if settings.flow_sccm is None else settings.flow_sccm
         if self._spec.gas_path.supply == "room_air" and not settings.pump:
@@ -78,14 +77,16 @@ class Controls:
     @property
     def unblocked(self) -> float:
         """The share of the commanded flow that a flow meter reads."""
-        return self._left_by(faults.Blockage)
+        return self._disturbance.unblocked_share
 
     def suffer(self, episodes: Sequence[Episode]) -> None:
         """The faults that act from now on."""
         physical = [episode for episode in episodes if episode.fault.layer in ("gas", "sensor")]
         if physical == self._episodes:
             return
-        self._episodes = physical
+        self._episodes, self._disturbance = physical, Disturbance(np.ones(len(self._spec.channels)))
+        for episode in physical:
+            episode.fault.disturb(self._disturbance, episode.channels)
         self._update_flow()
         self._update_measured_flow()
         self._update_heaters()
@@ -110,25 +111,19 @@ class Controls:
         self._mixed_ppm = event.value
         self._update_flow()
 
-    def _acting(self, kind: type[Kind]) -> list[Kind]:
-        return [episode.fault for episode in self._episodes if isinstance(episode.fault, kind)]
-
-    def _left_by(self, kind: type[faults.Leak | faults.Blockage | faults.PassingValve]) -> float:
-        return math.prod(1 - fault.share for fault in self._acting(kind))
-
     def _update_flow(self) -> None:
-        if not self._acting(faults.StuckValve):
+        if self._disturbance.valves_move:
             self._route = self._driven_route
-        flow_ml_s = self._flow_sccm / 60 * self._flow_gain * self._left_by(faults.Blockage)
-        share = 1.0 if self._route == "sample" else 1 - self._left_by(faults.PassingValve)
+        flow_ml_s = self._flow_sccm / 60 * self._flow_gain * self._disturbance.unblocked_share
+        share = 1.0 if self._route == "sample" else 1 - self._disturbance.bypassed_share
         if self._spec.gas_path.supply == "room_air":
-            share *= self._left_by(faults.Leak)
+            share *= self._disturbance.sealed_share
         else:
-            flow_ml_s *= self._left_by(faults.Leak)
+            flow_ml_s *= self._disturbance.sealed_share
         carrier_ppm = self._gas.supply_ppm
         if self._mixed_ppm:
             carrier_ppm, share = carrier_ppm + self._mixed_ppm[0] + share * self._mixed_ppm[1], 0.0
-        if wet_ppm := sum(fault.water_ppm for fault in self._acting(faults.WetCarrier)):
+        if wet_ppm := self._disturbance.water_ppm:
             room_for_ppm = max(self._saturation_ppm - carrier_ppm @ self._water, 0)
             carrier_ppm = carrier_ppm + min(wet_ppm, room_for_ppm) * self._water
         if self._gas.set_flow(flow_ml_s, share, carrier_ppm) and self._sensors.has_films:
@@ -142,9 +137,5 @@ class Controls:
 
     def _update_heaters(self) -> None:
         voltage = np.where(self._sensors.follows_heater, self.settings.heater, 1.0)
-        for episode in self._episodes:
-            if isinstance(episode.fault, faults.HeaterFailure):
-                voltage[episode.channels] = 0
-            elif isinstance(episode.fault, faults.SupplySag):
-                voltage[episode.channels] *= 1 - episode.fault.share
+        voltage *= self._disturbance.heater_share
         self._sensors.set_heaters(self.settings.heater, voltage, self._gas.tick)

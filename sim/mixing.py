@@ -19,7 +19,6 @@ from enose.sim.kernels.noise import uniforms
 from enose.sim.library import Library
 from enose.sim.randomness import key
 from enose.sim.rig import Run, SimRig
-from enose.sim.schemas.faults import PassingValve, SlowValve, StuckValve
 from enose.sim.spec import SimulatedRigSpec, Simulation
 from enose.sim.vapour import ATMOSPHERE_PA, saturation_ppm
 
@@ -46,7 +45,7 @@ class GasLines:
         gases = [gas for line in self.mixer.lines for gas in line.ppm]
         problems = list(run.library.species.problems("devices.flow", gases))
         for number, fault in enumerate(simulation.faults, 1):
-            if isinstance(fault, PassingValve | SlowValve | StuckValve) and not devices.has_valves:
+            if fault.needs_valves and not devices.has_valves:
                 problems.append(f"simulation.faults.{number}: this rig has no valves, only flow controllers.")
         if problems:
             raise SettingsError(f"The simulation of '{spec.name}'", problems)

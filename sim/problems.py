@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from enose.core.errors import choices_hint
 from enose.rig.plan import Sample
+from enose.sim.faults.base import ChannelFault
 from enose.sim.labels import (
     NO_ORGANISM,
     Meaning,
@@ -16,7 +17,6 @@ from enose.sim.labels import (
 from enose.sim.library import Library
 from enose.sim.parts import TABLES, foreign_figures, lineage, part_name, power_law
 from enose.sim.schemas.chemistry import Tables
-from enose.sim.schemas.faults import ChannelFault
 from enose.sim.schemas.sensor import SensorFigures
 from enose.sim.sensor_models import GAUGES
 from enose.sim.spec import BY_CONDITION, SimulatedRigSpec, Simulation

@@ -14,8 +14,8 @@ from enose.rig.plan import Plan, Sample
 from enose.rig.protocol import Settings
 from enose.sim.conditions import Conditions
 from enose.sim.controls import Controls
+from enose.sim.faults.hit import Block, SignalFaults
 from enose.sim.faults.schedule import Schedule
-from enose.sim.faults.signal import Block, SignalFaults
 from enose.sim.gas_path import GasPath
 from enose.sim.labels import sample_problems
 from enose.sim.library import Library

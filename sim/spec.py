@@ -7,8 +7,8 @@ from pydantic import Field, NonNegativeFloat
 from enose.core.limits import MAX_CHANNELS
 from enose.core.schema import RelativePath, Schema
 from enose.rig.spec import ChannelSpec, RigSpec
+from enose.sim.faults.kinds import Fault
 from enose.sim.schemas.chemistry import Ppm, Sigma, Species, Tables
-from enose.sim.schemas.faults import Fault
 from enose.sim.schemas.sensor import SensorFigures
 
 WallMaterial = Literal["none", "PFA", "FEP", "PEEK", "PTFE", "glass", "steel", "silicone"]
@@ -143,6 +143,8 @@ class Simulation(Tables):
     """A factor on all variation between samples. 0 makes the samples of a class alike."""
     vapour_spread: Sigma = 0.1
     """The variation in level of samples whose label is a species. Stated levels are exact."""
+    vapour_strength: float = Field(1.0, gt=0, le=1000)
+    """A factor on the rig's level for those samples."""
     cold_start: bool = False
     """The rig is switched on as the run begins. Otherwise it has been on for days."""
     faults: tuple[Fault, ...] = Field((), max_length=1000)

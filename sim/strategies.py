@@ -4,7 +4,7 @@ Each shrinks towards the plainest case: one sensor, few short cycles, no fault a
 """
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any
 
 import xarray as xr
 from hypothesis import HealthCheck, Phase, assume, settings
@@ -15,10 +15,11 @@ from enose.core.schema import one_of, validate
 from enose.rig.protocol import Protocol, Step
 from enose.rig.samples import SampleSet
 from enose.sim.experiment import Experiment, save_case
+from enose.sim.faults.base import ChannelFault, TimedFault
+from enose.sim.faults.kinds import FAULTS
 from enose.sim.library import shipped_tables
 from enose.sim.rig import problems
 from enose.sim.schemas.chemistry import Carrier
-from enose.sim.schemas.faults import AnyFault, ChannelFault
 from enose.sim.spec import SimulatedRigSpec, Simulation
 
 __all__ = [
@@ -49,10 +50,7 @@ ORGANISMS = tuple(name for tables in shipped_tables() for name in tables.organis
 MOS_PARTS = tuple(
     name for tables in shipped_tables() for name, part in tables.sensors.items() if part.family == "mos"
 )
-_FAULTS = {
-    kind: fault for fault in get_args(AnyFault) for kind in get_args(fault.model_fields["kind"].annotation)
-}
-FAULT_KINDS = tuple(_FAULTS)
+FAULT_KINDS = tuple(FAULTS)
 
 # The defaults of these faults suit runs of hours, and would seldom strike in a short one.
 _SIZES: dict[str, dict[str, st.SearchStrategy[Any]]] = {
@@ -123,25 +121,24 @@ def carriers(draw: st.DrawFn) -> Carrier:
     )
 
 
-def faults(*kinds: str) -> st.SearchStrategy[AnyFault]:
+def faults(*kinds: str) -> st.SearchStrategy[TimedFault]:
     """One fault of these kinds, or of any. It names no channel, so it suits every rig."""
     try:
-        return st.sampled_from([one_of(kind, _FAULTS, "fault") for kind in kinds or _FAULTS]).flatmap(_fault)
+        return st.sampled_from([one_of(kind, FAULTS, "fault") for kind in kinds or FAULTS]).flatmap(_fault)
     except ValueError as error:
         raise InputError(str(error)) from None
 
 
 @st.composite
-def _fault(draw: st.DrawFn, kind: str) -> AnyFault:
+def _fault(draw: st.DrawFn, kind: str) -> TimedFault:
     keys: dict[str, Any] = {"kind": kind, **draw(st.fixed_dictionaries(_SIZES.get(kind, {})))}
     if start_s := draw(st.integers(0, 60)):
         keys["start_s"] = start_s
     if draw(st.booleans()):
         keys["duration_s"] = draw(st.integers(1, 120))
-    if issubclass(_FAULTS[kind], ChannelFault) and not draw(st.booleans()):
+    if issubclass(FAULTS[kind], ChannelFault) and not draw(st.booleans()):
         keys["pick"] = 1
-    fault: AnyFault = _FAULTS[kind](**keys)
-    return fault
+    return FAULTS[kind](**keys)
 
 
 @st.composite
@@ -152,7 +149,7 @@ def experiments(
     protocol: st.SearchStrategy[Protocol] | None = None,
     sample_set: st.SearchStrategy[SampleSet] | None = None,
     carrier: st.SearchStrategy[Carrier] | None = None,
-    fault: st.SearchStrategy[AnyFault] | None = None,
+    fault: st.SearchStrategy[TimedFault] | None = None,
     max_faults: int = 3,
 ) -> Experiment:
     """A rig, a protocol and samples; by default of gases, and with no fault.

@@ -18,9 +18,10 @@ from enose.rig.health.references import References
 from enose.rig.health.settings import CheckSettings
 from enose.rig.health.trace import Trace
 from enose.rig.plan import SECONDS_PER_DAY
+from enose.sim.faults.kinds import FAULTS
 from enose.sim.spec import Simulation
 from enose.study import load_rig
-from enose.study.checkup.faults import FAULT_KINDS, takes_channels
+from enose.study.checkup.faults import takes_channels
 from enose.study.checkup.measuring import REFERENCE_GAS_SPREAD, fitted_to, measure, plan_for, plumbing_of
 
 RIGS = ("wound", "voc", "arduino")
@@ -92,7 +93,7 @@ def is_named(alarms, kind, channel):
 def fault_runs(bench, rng):
     settings = bench.settings
     valves_shut_s = settings.empty_s + settings.loaded_s + settings.sample_s
-    for kind in FAULT_KINDS:
+    for kind in FAULTS:
         if takes_channels(kind) and not bench.channels_for(kind):
             continue
         for onset, span_s in (("before", (-EARLIEST_ONSET_S, 0)), ("during", (0, valves_shut_s))):

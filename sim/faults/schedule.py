@@ -11,9 +11,9 @@ import numpy as np
 import simpy
 
 from enose.core.arrays import Array
+from enose.sim.faults.base import LAYERS, ChannelFault, TimedFault
 from enose.sim.kernels.noise import uniforms
 from enose.sim.randomness import key, keys
-from enose.sim.schemas.faults import LAYERS, AnyFault, ChannelFault
 from enose.sim.spec import SimulatedRigSpec
 
 Process = Generator[simpy.Event, None, None]
@@ -23,7 +23,7 @@ Process = Generator[simpy.Event, None, None]
 class Episode:
     """One occurrence of a fault."""
 
-    fault: AnyFault
+    fault: TimedFault
     key: int
     """Its own random numbers."""
     bit: np.uint32
@@ -47,7 +47,7 @@ class Schedule:
     def __init__(
         self,
         env: simpy.Environment,
-        faults: Sequence[AnyFault],
+        faults: Sequence[TimedFault],
         spec: SimulatedRigSpec,
         is_mos: Array,
         seed: int,
@@ -57,7 +57,7 @@ class Schedule:
         self.names = tuple(dict.fromkeys(fault.kind for fault in faults))
         self.acting: list[Episode] = []
         self._names = [channel.name for channel in spec.channels]
-        self._faults: list[tuple[AnyFault, int]] = []
+        self._faults: list[tuple[TimedFault, int]] = []
         seen = Counter[int]()
         for fault in faults:
             # Neither its place in the list nor its size counts, so a sweep over size meets the same draws.
@@ -79,7 +79,7 @@ class Schedule:
     def _ticks(self, seconds: float) -> int:
         return round(seconds * self._spec.rate_hz)
 
-    def _strikes(self, fault: AnyFault, fault_key: int) -> Process:
+    def _strikes(self, fault: TimedFault, fault_key: int) -> Process:
         yield self._env.timeout(self._ticks(fault.start_s))
         if fault.per_hour is None:
             yield from self._episode(fault, fault_key)
@@ -89,7 +89,7 @@ class Schedule:
             yield self._env.timeout(self._ticks(-math.log1p(-draw) * 3600 / fault.per_hour))
             yield from self._episode(fault, key(fault_key, number))
 
-    def _episode(self, fault: AnyFault, episode_key: int) -> Process:
+    def _episode(self, fault: TimedFault, episode_key: int) -> Process:
         bit = np.uint32(1 << self.names.index(fault.kind))
         episode = Episode(fault, episode_key, bit, self._struck(fault, episode_key), int(self._env.now))
         self.acting.append(episode)
@@ -100,7 +100,7 @@ class Schedule:
             self.acting.remove(episode)
             self._changed()
 
-    def _struck(self, fault: AnyFault, episode_key: int) -> Array:
+    def _struck(self, fault: TimedFault, episode_key: int) -> Array:
         is_gas = np.array([channel.kind == "gas" for channel in self._spec.channels])
         if not isinstance(fault, ChannelFault):
             return np.flatnonzero(is_gas | (fault.layer != "gas"))

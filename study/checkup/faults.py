@@ -1,23 +1,21 @@
 """Faults to try, as they are written on the command line."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any
 
 import xarray as xr
 
 from enose.core.errors import InputError, choices_hint
 from enose.core.wording import listed
-from enose.sim.schemas.faults import AnyFault, ChannelFault
+from enose.sim.faults.base import ChannelFault
+from enose.sim.faults.kinds import FAULTS
 from enose.study.overrides import parse_assignments
 
-FAULT_KINDS: dict[str, type] = {
-    kind: schema for schema in get_args(AnyFault) for kind in get_args(schema.model_fields["kind"].annotation)
-}
 EVERY_CHANNEL = "all"
 
 
 def takes_channels(kind: str) -> bool:
-    return issubclass(FAULT_KINDS[kind], ChannelFault)
+    return issubclass(FAULTS[kind], ChannelFault)
 
 
 def fault_table(text: str) -> dict[str, Any]:
@@ -25,8 +23,8 @@ def fault_table(text: str) -> dict[str, Any]:
     head, *assignments = text.split(",")
     kind, _, channel = (word.strip() for word in head.partition(":"))
     kind = kind.casefold().replace("-", "_").replace(" ", "_")
-    if kind not in FAULT_KINDS:
-        raise InputError(f"--fault: there is no fault '{kind}'. {choices_hint(kind, FAULT_KINDS)}")
+    if kind not in FAULTS:
+        raise InputError(f"--fault: there is no fault '{kind}'. {choices_hint(kind, FAULTS)}")
     if channel and not takes_channels(kind):
         raise InputError(f"--fault: {kind} strikes the whole rig, so it takes no channel.")
     if not all("=" in assignment for assignment in assignments):

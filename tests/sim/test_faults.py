@@ -1,5 +1,3 @@
-import typing
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from enose.rig.plan import Sample
 from enose.rig.protocol import Settings
-from enose.sim.schemas.faults import AnyFault
+from enose.sim.faults.kinds import FAULTS
 from enose.study import acquire, load_scenario
 from support.simulator import IDEAL, NO_PLUMBING, expose, hold, open_rig, over_load, time_to
 
@@ -83,8 +81,7 @@ def timed_faults(draw):
 
 
 def test_every_kind_is_tested_here():
-    kinds = [typing.get_args(table.model_fields["kind"].annotation) for table in typing.get_args(AnyFault)]
-    assert sorted(sum(kinds, ())) == sorted(LOUD)
+    assert sorted(FAULTS) == sorted(LOUD)
 
 
 @given(st.lists(timed_faults(), max_size=4), st.lists(st.integers(1, 45), min_size=1), st.integers(0, 99))

@@ -5,7 +5,7 @@ from enose.rig.health.judging import CHECKS
 from enose.rig.health.link import measured_rate_hz
 from enose.rig.health.references import References
 from enose.rig.health.trace import Trace
-from enose.study.checkup.faults import FAULT_KINDS
+from enose.sim.faults.kinds import FAULTS
 from enose.study.checkup.measuring import Measurement
 from support.checkups import alarms, good_run, measured, verdicts_on
 
@@ -76,7 +76,7 @@ def test_a_settled_shift_shows_against_the_reference_alone(fault, suspect):
 
 def test_every_kind_of_fault_has_a_case():
     cases = SEEN_ALONE + SEEN_AGAINST_A_REFERENCE
-    assert {case[1].split(",")[0].split(":")[0] for case in cases} == set(FAULT_KINDS)
+    assert {case[1].split(",")[0].split(":")[0] for case in cases} == set(FAULTS)
 
 
 def test_what_a_rig_cannot_show_is_skipped_with_its_reason():
