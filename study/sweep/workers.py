@@ -1,8 +1,9 @@
 """Where the runs happen: in this process, in joblib's worker processes, or on a Dask cluster."""
 
+import importlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from enose.study.sweep.store import Measured
 from enose.study.sweep.trial import forget_recording, run_batch
 
 CONNECT_S = 10
+POLL_S = 0.2  # on Windows, Ctrl-C cannot interrupt an endless wait
 CLUSTER_BATCHES_IN_FLIGHT = 1_000
 IDLE_S = 30
 """A worker with nothing to do ends after this long, so that none outlives a sweep that was killed."""
@@ -80,7 +82,7 @@ def _until_a_death(
                     running[future] = waiting.popleft()
             except workers.death:
                 lost += waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, POLL_S, FIRST_COMPLETED).done:
                 batch = running.pop(future)
                 try:
                     yield list(zip(batch, future.result(), strict=True))
@@ -104,6 +106,8 @@ def _processes(count: int) -> Iterator[Executor]:
 def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'enose-bench[cluster]'.") from error
     try:
@@ -111,10 +115,22 @@ def _cluster(address: str) -> Iterator[Workers]:
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
     with client:
+        try:  # if a worker cannot unpack its runs, the sweep would wait for ever
+            client.run_on_scheduler(importlib.import_module, "enose.study")
+            client.run(importlib.import_module, "enose.study")
+        except ImportError as error:
+            raise InputError(
+                f"Install enose-bench on the scheduler at {address} and on each of its workers: {error}"
+            ) from error
         executor: Executor = client.get_executor(pure=False)
-        yield Workers(
-            max(1, sum(client.nthreads().values())),
-            lambda _: nullcontext(executor),
-            CLUSTER_BATCHES_IN_FLIGHT,
-            KilledWorker,
-        )
+        try:
+            yield Workers(
+                max(1, sum(client.nthreads().values())),
+                lambda _: nullcontext(executor),
+                CLUSTER_BATCHES_IN_FLIGHT,
+                KilledWorker,
+            )
+        except (CancelledError, ClosedClientError, CommClosedError) as error:
+            raise InputError(
+                f"The Dask scheduler at {address} has gone. Finished runs are kept: add --resume to go on."
+            ) from error

@@ -1,4 +1,3 @@
-import os
 import signal
 
 import numpy as np
@@ -164,17 +163,19 @@ def test_an_unconfirmed_safe_state_is_told_beside_the_cause():
     assert rig.calls[-1] == "closed"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", None) or signal.SIGBREAK]
+)
 def test_a_second_signal_cannot_interrupt_the_way_to_the_safe_state(number):
     class Impatient(TickRig):
         def make_safe(self):
-            os.kill(os.getpid(), number)
+            signal.raise_signal(number)
             super().make_safe()
 
     rig, earlier = Impatient(), signal.signal(number, signal.SIG_DFL)  # the test run may be ignoring it
     try:
         with pytest.raises(Stopped) as raised:
-            record(rig, plan_of("a"), [Script({15: lambda: os.kill(os.getpid(), number)})])
+            record(rig, plan_of("a"), [Script({15: lambda: signal.raise_signal(number)})])
     finally:
         restored = signal.signal(number, earlier)
     assert (rig.calls[-2:], raised.value.exit_code, restored) == (

@@ -1,4 +1,3 @@
-import resource
 import shutil
 import sqlite3
 import time
@@ -113,6 +112,7 @@ def test_another_scenario_or_rig_is_refused(path):
 
 
 def test_a_full_disk_stops_the_run_safely_and_it_can_be_resumed(path):
+    resource = pytest.importorskip("resource")
     limits, rig, plan = resource.getrlimit(resource.RLIMIT_FSIZE), TickRig(), plan_of("abc")
     fill_disk = {75: lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))}
     make_safe = rig.make_safe

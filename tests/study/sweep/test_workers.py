@@ -33,7 +33,7 @@ def test_a_dying_worker_costs_only_its_own_point_and_the_rest_match_one_process(
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The scheduler's address, and its two worker processes."""
+    """The scheduler's address, and the processes of its two workers and of itself."""
     pytest.importorskip("distributed")
     file, environment = tmp_path / "scheduler.json", os.environ | {"PYTHONPATH": TESTS}
     with ExitStack() as stack:
@@ -45,11 +45,11 @@ def cluster(tmp_path):
             stack.callback(process.kill)
             return process
 
-        start("dask_scheduler", "--port", "0")
+        scheduler = start("dask_scheduler", "--port", "0")
         options = ("--no-nanny", "--nthreads", "1", "--local-directory", tmp_path)
         processes = [start("dask_worker", *options) for _ in range(2)]
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        yield json.loads(file.read_text())["address"], processes
+        yield json.loads(file.read_text())["address"], [*processes, scheduler]
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(enose, cluster, tmp_path):
@@ -72,6 +72,27 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(enose, cluster, tmp_
     run_sweep("small.toml", "here", jobs=1, **settings)
     for name in ("table.csv", "summary.csv", "results.json"):
         assert Path("cluster", name).read_bytes() == Path("here", name).read_bytes()
+
+
+def test_a_worker_without_the_package_and_a_scheduler_that_dies_are_named(enose, cluster, monkeypatch):
+    from distributed import Client
+
+    (address, processes), command = cluster, ("sweep", write_scenario(), "--repeats", 2, "--scheduler")
+    with Client(address, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        client.run(exec, "import sys; sys.modules['enose.study'] = None")
+    lacking = enose(*command, address, "--out", "lacking")
+    assert (lacking.code, "Install enose-bench on" in lacking.err) == (2, True)
+
+    def submit_and_die(client, *arguments, submit=Client.submit, **options):
+        processes[-1].kill()
+        client._timeout = 0.5  # how long it tries to connect again
+        return submit(client, *arguments, **options)
+
+    monkeypatch.setattr(Client, "run", lambda *arguments: None)
+    monkeypatch.setattr(Client, "submit", submit_and_die)
+    lost = enose(*command, address, "--out", "lost")
+    assert (lost.code, "has gone" in lost.err) == (2, True)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(enose, monkeypatch):
