@@ -16,7 +16,7 @@ from enose.study.analyses.evaluation import (
     dotted,
 )
 from enose.study.analyses.known_methods import CLASSIFIERS
-from enose.study.analyses.methods import Method, comparison
+from enose.study.analyses.methods import Method, comparison, distinct_beside
 from enose.study.damage import Damage
 
 ALWAYS = {name: CLASSIFIERS[name] for name in ("nearest", "default")}
@@ -31,11 +31,7 @@ class Classify(CrossValidation):
     )
     """What is compared, beside the nearest neighbour and our default."""
 
-    @field_validator("methods")
-    @classmethod
-    def _names_differ(cls, methods: tuple[ClassifierChoice, ...]) -> tuple[ClassifierChoice, ...]:
-        comparison([choice.row() for choice in methods], ALWAYS)
-        return methods
+    _names_differ = field_validator("methods")(distinct_beside(ALWAYS))
 
     @property
     def rows(self) -> dict[str, Method]:

@@ -17,7 +17,7 @@ from enose.study.analyses.evaluation import (
     dotted,
 )
 from enose.study.analyses.known_methods import REPAIRS
-from enose.study.analyses.methods import Method, MethodChoice, comparison
+from enose.study.analyses.methods import Method, MethodChoice, comparison, distinct_beside
 from enose.study.damage import Damage
 
 CLEAN = "clean"
@@ -47,11 +47,7 @@ class Repair(CrossValidation):
     )
     """What is compared, beside no repair, interpolation and our default."""
 
-    @field_validator("methods")
-    @classmethod
-    def _names_differ(cls, methods: tuple[RepairChoice, ...]) -> tuple[RepairChoice, ...]:
-        comparison([choice.row() for choice in methods], ALWAYS)
-        return methods
+    _names_differ = field_validator("methods")(distinct_beside(ALWAYS))
 
     @property
     def rows(self) -> dict[str, Method]:

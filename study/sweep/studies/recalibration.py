@@ -114,7 +114,9 @@ def advise(study: RecalibrationStudy, setup: Setup, runs: Runs) -> Advice:
         f"every quarter of {study.duration_days} days within {study.tolerance:g} points of the accuracy "
         "when new"
     )
-    if good.empty:
+    if good.empty and row["every_days"] == NEVER:
+        verdict = f"No plan that was tried keeps {aim}, or does better than never recalibrating."
+    elif good.empty:
         verdict = f"No plan that was tried keeps {aim}. The best is to recalibrate {_in_words(row)}."
     elif row["every_days"] == NEVER:
         verdict = f"No recalibration is needed to keep {aim}."
