@@ -61,6 +61,8 @@ def held_folder(name: str, out: Path | None, overwrite: bool, resume: bool = Fal
             except Timeout:
                 if out:
                     raise InputError(f"Another run is writing to {out}. Choose another --out.") from None
+        for unfinished in folder.glob(f".????????.{RECORDING}"):  # of a killed run: hidden, and often huge
+            unfinished.unlink()
         yield claim_folder(name, folder, overwrite or (resume and (folder / JOURNAL).exists()))
 
 

@@ -33,7 +33,7 @@ def write_page(page: Page, path: Path) -> None:
 def save_figures(page: Page, folder: Path, file_format: FigureFormat) -> None:
     """Each figure as SVG or PDF, beside a CSV file of its numbers."""
     for number, figure in enumerate(page.figures(), 1):
-        stem = f"{number:02}-" + re.sub(r"\W+", "-", figure.name).strip("-")[:80]
+        stem = f"{number:02}-" + re.sub(r"\W+", "-", figure.name).strip("-")[:60]
         try:
             suffix, drawn = file_format, render(figure, file_format, page.simulated)
         except UserWarning:  # in an SVG, the viewer's fonts set the text

@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
+import pytest
 import tomli_w
 
 from enose.core import load_recording
@@ -43,7 +44,17 @@ def drawn_text(page):
     return {text.strip() for plot in plots for text in plot.itertext()}
 
 
-def test_names_stay_text(enose, long_profile):
+@pytest.fixture
+def files_arrive_whole(monkeypatch, tmp_path):
+    """While every command runs anyway: each file that they leave must have been moved into its place."""
+    moved, replace = set(), Path.replace
+    monkeypatch.setattr(Path, "replace", lambda old, new: moved.add(new.resolve()) or replace(old, new))
+    yield
+    written = {file.resolve() for file in tmp_path.rglob("*") if file.is_file() and file.suffix != ".sqlite"}
+    assert {file.name for file in written - moved} - {".lock"} == {"rig.toml", f"{NAME}.toml"}
+
+
+def test_names_stay_text(enose, long_profile, files_arrive_whole):
     def done(*arguments):
         finished = enose(*arguments)
         assert finished.code == 0, finished.err

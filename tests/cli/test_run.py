@@ -40,6 +40,13 @@ def test_a_run_says_its_length_and_never_replaces_an_earlier_one_unasked(smoke):
     assert load_recording("runs/smoke/recording.nc").attrs["seed"] == 1
 
 
+def test_what_a_killed_run_left_unfinished_is_cleared(smoke):
+    (unfinished := Path("out", ".0123abcd.recording.nc")).parent.mkdir()
+    unfinished.write_bytes(b"half")
+    assert smoke("--out", "out").code == 0
+    assert not unfinished.exists()
+
+
 def test_two_runs_cannot_share_a_folder(smoke):
     with FileLock("out/.lock"):
         assert "Another run is writing to out" in smoke("--out", "out", "--overwrite").err
