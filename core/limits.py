@@ -21,6 +21,7 @@ MAX_DOCUMENT_BYTES = 512 * 2**20  # a workbook unpacked, or one JSON document: b
 MAX_WORKSHEET_CELLS = 50_000_000
 MAX_NPZ_BYTES = 8 * 2**30  # unpacked
 MAX_SHEET_BYTES = 128 * 2**20
+MAX_SHEET_LINES = 1_100_000  # a row for each cycle, or all the rows of a worksheet
 MAX_MODEL_BYTES = 4 * 2**30  # unpacked
 
 MAX_METHODS = 100

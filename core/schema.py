@@ -130,6 +130,8 @@ def _describe(detail: ErrorDetails, data: Any, json_schema: dict[str, Any]) -> s
             problem = f"should be a table, got {given!r:.60}."
         case "tuple_type" | "list_type":
             problem = f"should be a list (tables in a list are headed [[...]]), got {given!r:.60}."
+        case "too_long" if context["actual_length"]:
+            problem = f"has {context['actual_length']:,} entries; the limit is {context['max_length']:,}."
         case _:
             problem = f"{detail['msg'].removeprefix('Input ')}, got {given!r:.60}."
     return f"{key}: {problem}" if key else problem

@@ -112,7 +112,9 @@ class Protocol(Schema):
             raise ValueError("a step cannot wait until_stable while heater_cycle keeps moving the signal.")
         periods = _duration_s(steps) / _duration_s(profile)
         if periods * len(profile) > MAX_HEATER_STEPS:
-            raise ValueError(f"heater_cycle would switch over {MAX_HEATER_STEPS:,} times in one cycle.")
+            raise ValueError(
+                f"heater_cycle would switch over {MAX_HEATER_STEPS:,} times in one cycle, the limit."
+            )
         return tuple(_cut_by(profile, steps))
 
     @model_validator(mode="after")

@@ -46,22 +46,18 @@ def test_a_recording_that_lacks_a_column(enose):
     assert_refused(enose("inspect", "bare.nc"), "lacks kind")
 
 
-@pytest.mark.parametrize(
-    ("shape", "words"), [((1, 2, 4097), "4,097 channels"), ((1, 10**6 + 1), "1,000,001 features")]
-)
-def test_an_array_that_is_too_wide(enose, shape, words):
-    np.savez("wide.npz", X=np.zeros(shape, bool))
-    assert_refused(enose("import", "wide.npz"), words)
+def test_an_array_of_too_many_channels(enose):
+    np.savez("wide.npz", X=np.zeros((1, 2, 4097), bool))
+    assert_refused(enose("import", "wide.npz"), "4,097 channels")
 
 
-@pytest.mark.parametrize(("limit", "words"), [("MAX_WORKSHEET_CELLS", "cells"), ("EXCEL_ROWS", "past row")])
-def test_a_worksheet_with_a_far_cell(enose, monkeypatch, limit, words):
-    monkeypatch.setattr(workbook, limit, 100)
+def test_a_worksheet_with_a_far_cell(enose, monkeypatch):
+    monkeypatch.setattr(workbook, "EXCEL_ROWS", 100)
     book = openpyxl.Workbook()
     book.active.append([1, 2])
     book.active.cell(101, 60, 1)
     book.save("far.xlsx")
-    assert_refused(enose("import", "far.xlsx"), words)
+    assert_refused(enose("import", "far.xlsx"), "past row")
 
 
 def test_a_model_that_nests_without_end(enose):

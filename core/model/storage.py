@@ -54,7 +54,6 @@ def load_model(path: str | PathLike[str]) -> Model:
         LookupError,
         TypeError,
         ValueError,
-        MemoryError,
         RecursionError,
     ) as error:
         cause = str(error).partition("\n")[0]

@@ -71,13 +71,17 @@ def find_sources(paths: Sequence[Path], recipe: Recipe, account: Account) -> lis
             if recipe.sheet is None or file.name != recipe.sheet.name or file.resolve() != recipe.sheet:
                 refuse_large(file, MAX_LOG_BYTES, "a log")
                 files[Path(os.path.abspath(file))] = None  # noqa: PTH100 - links keep their own names
-            if len(files) > MAX_LOG_FILES:
-                raise InputError(f"There are more than {MAX_LOG_FILES:,} files, the limit for one import.")
+            _refuse_too_many(len(files))
     if not files:
         raise InputError(f"There are no logs in {', '.join(map(str, paths)) or 'an empty list of files'}.")
     on_one_drive = len({file.anchor for file in files}) == 1
     depth = len(Path(os.path.commonpath([file.parent for file in files])).parts) if on_one_drive else 0
     return [Source(file, "/".join(file.parts[depth:]), recipe, account) for file in files]
+
+
+def _refuse_too_many(files: int) -> None:
+    if files > MAX_LOG_FILES:
+        raise InputError(f"There are more than {MAX_LOG_FILES:,} files, the limit for one import.")
 
 
 def _expanded(paths: Sequence[Path]) -> Iterator[Path]:
@@ -90,12 +94,16 @@ def _expanded(paths: Sequence[Path]) -> Iterator[Path]:
 
 
 def _files_below(folder: Path, account: Account) -> Iterator[Path]:
+    shown, logs = {}, 0
     for parent, folders, names in os.walk(folder, onerror=_raise):
         folders[:] = sorted((name for name in folders if not name.startswith((".", "__"))), key=by_number)
+        shown[parent] = [name for name in names if not name.startswith(".")]
+        # Counted by name first, which is many times quicker than looking at each file.
+        logs += sum(not _NOT_A_LOG.fullmatch(name) for name in shown[parent])
+        _refuse_too_many(logs)
+    for parent, names in shown.items():
         for name in sorted(names, key=by_number):
             path = Path(parent, name)
-            if name.startswith("."):
-                continue
             if _NOT_A_LOG.fullmatch(name) or not path.is_file():
                 account.leave_out("files", "not a log", name)
             elif path.suffix.lower() in _ADVICE:

@@ -1,13 +1,16 @@
 """NumPy archives: `X` as [cycle, time, channel] or [cycle, feature], with what is known about it."""
 
+import math
 import zipfile
 import zlib
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
 
 from enose.core.arrays import Array, Floats
+from enose.core.errors import InputError
 from enose.core.limits import (
     MAX_CHANNELS,
     MAX_CYCLES,
@@ -36,7 +39,6 @@ def read_npz(source: Source) -> xr.Dataset:
             f"X must be numbers as [cycle, time, channel] or [cycle, feature], with 1 to {MAX_CYCLES:,} "
             f"cycles, not {values.dtype} of shape {values.shape}."
         )
-    _refuse_too_large(values, source)
     values = as_float32(values, source)
     given_names = arrays.pop("channels" if "channels" in arrays else "features", None)
     names = source.recipe.channels or (None if given_names is None else given_names.astype(str).ravel())
@@ -62,30 +64,36 @@ def read_npz(source: Source) -> xr.Dataset:
     return recording if sensors is None else recording.assign_coords(sensor=("feature", sensors))
 
 
-def _refuse_too_large(values: Array, source: Source) -> None:
-    columns, most = ("channels", MAX_CHANNELS) if values.ndim == 3 else ("features", MAX_FEATURES)
-    for count, what, limit in (
-        (values.shape[-1], columns, most),
-        (values.size, "values", MAX_VALUES_IN_MEMORY),
-    ):
-        if count > limit:
-            raise source.error(f"X of shape {values.shape} has {count:,} {what}; the limit is {limit:,}.")
+def _refuse_too_large(archive: zipfile.ZipFile, source: Source) -> None:
+    """By the sizes that the archive declares, before anything is unpacked."""
+    if sum(member.file_size for member in archive.infolist()) > MAX_NPZ_BYTES:
+        raise source.error(f"it unpacks to more than {MAX_NPZ_BYTES >> 30} GiB, the limit for an .npz.")
+    for name in {"X.npy", "x.npy"} & set(archive.namelist()):
+        with archive.open(name) as file:
+            shape = (read_array_header_1_0 if read_magic(file) == (1, 0) else read_array_header_2_0)(file)[0]
+        columns, most = ("channels", MAX_CHANNELS) if len(shape) == 3 else ("features", MAX_FEATURES)
+        for count, what, limit in (
+            (math.prod(shape[-1:]), columns, most),
+            (math.prod(shape), "values", MAX_VALUES_IN_MEMORY),
+        ):
+            if count > limit:
+                raise source.error(f"X of shape {shape} has {count:,} {what}; the limit is {limit:,}.")
 
 
 def _arrays(source: Source) -> dict[str, Array]:
     try:
         with zipfile.ZipFile(source.path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked <= MAX_NPZ_BYTES:
-            with np.load(source.path, allow_pickle=False) as stored:
-                return {_OTHER_NAMES.get(name, name): np.asarray(stored[name]) for name in stored.files}
-    except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError) as error:
+            _refuse_too_large(archive, source)
+        with np.load(source.path, allow_pickle=False) as stored:
+            return {_OTHER_NAMES.get(name, name): np.asarray(stored[name]) for name in stored.files}
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise source.error(f"not an .npz archive, or a damaged one ({error}).") from error
     except ValueError as error:
         if "pickle" not in str(error):
             raise source.error(f"a damaged archive ({error}).") from error
         raise source.error(f"{error}. Save text with `.astype(str)` and pad cycles with NaN.") from error
-    raise source.error(f"it unpacks to {unpacked >> 30} GiB; the limit is {MAX_NPZ_BYTES >> 30} GiB.")
 
 
 def _period_s(arrays: dict[str, Array], source: Source, is_timed: bool) -> float:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from enose.core.errors import InputError
-from enose.core.limits import MAX_SHEET_BYTES
+from enose.core.limits import MAX_SHEET_BYTES, MAX_SHEET_LINES
 from enose.core.readers.account import Account, quoted
 from enose.core.readers.dates import as_iso_dates
 from enose.core.readers.headings import role_of, words
@@ -104,6 +104,8 @@ def _workbook_rows(source: Source) -> list[list[str]]:
 
 def _text_rows(source: Source) -> list[list[str]]:
     text = with_plain_line_ends(read_utf8(source)).decode()
+    if (lines := text.count("\n")) > MAX_SHEET_LINES:
+        raise source.error(f"it has {lines:,} lines; the limit for a sample sheet is {MAX_SHEET_LINES:,}.")
     opening = text[:65536].split("\n")[:HEADER_WITHIN_ROWS]
 
     def fit(delimiter: str) -> tuple[bool, int]:

@@ -25,10 +25,8 @@ _TERMINAL_CODE = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def refuse_large(path: Path, limit_bytes: int, what: str) -> None:
-    if (size := path.stat().st_size) > limit_bytes:
-        raise InputError(
-            f"{path} is {size >> 20:,} MiB; the limit for {what} is {limit_bytes >> 20:,} MiB. Split it."
-        )
+    if path.stat().st_size > limit_bytes:
+        raise InputError(f"{path} is larger than {limit_bytes >> 20:,} MiB, the limit for {what}. Split it.")
 
 
 def read_utf8(source: Source) -> Text:

@@ -27,8 +27,8 @@ def worksheets(source: Source) -> dict[str, list[list[Any]]]:
             unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked > MAX_DOCUMENT_BYTES:
             raise source.error(
-                f"it unpacks to {unpacked >> 20:,} MiB; the limit for a workbook is "
-                f"{MAX_DOCUMENT_BYTES >> 20} MiB. Save it as CSV."
+                f"it unpacks to more than {MAX_DOCUMENT_BYTES >> 20} MiB, the limit for a workbook. "
+                "Save it as CSV."
             )
         with warnings.catch_warnings(action="ignore"), source.path.open("rb") as file:
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets

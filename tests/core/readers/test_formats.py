@@ -49,7 +49,7 @@ def test_limits_on_size_are_checked_before_reading(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", " " * 2**21)
     monkeypatch.setattr(workbook, "MAX_DOCUMENT_BYTES", 2**20)
-    with pytest.raises(InputError, match="unpacks to 2 MiB"):
+    with pytest.raises(InputError, match="unpacks to more than 1 MiB"):
         import_logs(tmp_path / "a.xlsx")
     monkeypatch.setattr(formats, "MAX_LOG_BYTES", 10)
     with pytest.raises(InputError, match="the limit for a log"):
@@ -260,7 +260,7 @@ def test_npz_keeps_what_it_knows_about_channels(tmp_path):
 def test_an_npz_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     np.savez(tmp_path / "a.npz", X=np.zeros((2, 2)))
     monkeypatch.setattr(zipfile.ZipFile, "infolist", lambda archive: [SimpleNamespace(file_size=9 * 2**30)])
-    with pytest.raises(InputError, match="it unpacks to 9 GiB; the limit is 8 GiB"):
+    with pytest.raises(InputError, match="it unpacks to more than 8 GiB, the limit"):
         import_logs(tmp_path / "a.npz")
 
 
