@@ -74,6 +74,7 @@ class Chemistry:
         path, sigma = self._path, self._simulation.vapour_spread * self._simulation.variation
         saturation = saturation_ppm(self._library.species[name], path.room_c)
         ppm = path.vapour_activity * saturation if path.vapour_activity and saturation else path.vapour_ppm
+        ppm *= self._simulation.vapour_strength
         ppm *= math.exp(sigma * normals(self._key("vapour", *specimen_of(sample)), _FIRST_FOUR)[0])
         return min(ppm, saturation or 1e6)
 
