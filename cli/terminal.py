@@ -1,6 +1,7 @@
 """What every subcommand shares: exit codes, common options and printing."""
 
 import enum
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,7 +76,7 @@ def print_table(rows: "pd.DataFrame", title: str = "", note: str = "") -> None:
         justify: Literal["left", "right"] = "right" if dtype.kind in "fiu" else "left"
         # A long metric name has no spaces to wrap at, and would be cut in mid-word.
         is_metric = place > 0 and len(str(name)) > 20 and " " not in str(name)
-        heading = str(name).replace(".", ".\n") if is_metric else str(name)
+        heading = re.sub(r"(\.|_(?=[^.]{7}))", "\\1\n", str(name)) if is_metric else str(name)
         table.add_column(Text(heading), justify=justify, overflow="fold", no_wrap=is_name)
     for row in cells:
         table.add_row(*map(Text, row))

@@ -22,6 +22,7 @@ def class_balance(labels: Array, domains: Array) -> Figure:
             axes.barh(np.arange(len(column)), column, height=0.75)
             axes.set_title(str(domain))
             axes.xaxis.set_major_locator(MaxNLocator(max(2, 8 // len(panels)), integer=True))
+            axes.set_xlim(0, 1.05 * shown.to_numpy().max())
             axes.grid(axis="x")
         name_ticks(panels[0].yaxis, shown.index)
         panels[0].set_ylim(len(shown) - 0.4, -0.6)

@@ -27,13 +27,13 @@ def confusion_figure(
     def draw(canvas: Canvas) -> None:
         panels = panel_grid(canvas, len(counts), "Named as", "True class", columns)
         for index, (axes, (title, matrix)) in enumerate(zip(panels, counts.items(), strict=True)):
+            if len(counts) == 1 and len(names) <= MAX_CLASSES_SIDE_BY_SIDE:
+                axes.set_box_aspect(1)
             with np.errstate(invalid="ignore"):
                 percent = 100 * matrix / matrix.sum(axis=1, keepdims=True)
             shade_cells(axes, percent, names, names, write_zeros=False)
             axes.tick_params(labelleft=index % columns == 0)
             axes.set_title(title)
-            if len(counts) == 1 and len(names) <= MAX_CLASSES_SIDE_BY_SIDE:
-                axes.set_box_aspect(1)
 
     def numbers() -> pd.DataFrame:
         index = pd.MultiIndex.from_product(

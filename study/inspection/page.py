@@ -49,7 +49,7 @@ def inspection_page(inspection: Inspection, source: str) -> Page:
 
 def free_page_path(source: Path) -> Path:
     """A name in the working folder that no earlier page has."""
-    stem = re.sub(r"[^\w.-]+", "-", source.resolve().stem)[:100] + "-inspection"
+    stem = re.sub(r"[^\w.-]+", "-", f"{source.resolve().stem[:60]} inspection").lstrip("-.")
     names = (Path(f"{stem}-{number}.html" if number > 1 else f"{stem}.html") for number in count(1))
     return next(name for name in names if not name.exists())
 

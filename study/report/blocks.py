@@ -48,7 +48,8 @@ class Table:
     @property
     def cells(self) -> list[list[str]]:
         """The rows as text, the same in pages and in the terminal."""
-        in_percent = ["(%)" in self.caption or str(name).endswith("(%)") for name in self.rows.columns]
+        holds_accuracies = self.caption.startswith("Accuracy (%)")
+        in_percent = [holds_accuracies or str(name).endswith("(%)") for name in self.rows.columns]
         return [list(map(cell_text, row, in_percent)) for row in self.rows.itertuples(index=False)]
 
     @property
@@ -115,8 +116,8 @@ def _figures_in(blocks: Sequence[Block]) -> Iterator[Figure]:
             yield from _figures_in(block.blocks)
 
 
-def xml_text(text: str) -> str:
-    """One control character in a name would make a whole XML file unreadable."""
+def printable(text: str) -> str:
+    """A control character in a name would make a whole XML file unreadable, or steer a terminal."""
     return _NOT_IN_XML.sub("\ufffd", text)
 
 
@@ -129,4 +130,4 @@ def cell_text(value: object, in_percent: bool = False) -> str:
         if 10 <= abs(value) < 1e6:
             return f"{value:,.{1 if abs(value) < 1000 else 0}f}"
         return f"{value:.3g}"
-    return str(value)
+    return printable(str(value))

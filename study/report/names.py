@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, takewhile
 
 from rich.cells import cell_len
@@ -33,9 +33,14 @@ def short_names(names: Iterable[object], width: int) -> list[str]:
     return [short.get(name, name) for name in whole]
 
 
-def two_line_names(names: Iterable[object], width: int) -> list[str]:
-    """As `short_names`, with a second line for those that need one."""
-    return [_broken(name, width) for name in short_names(names, 2 * width - 3)]
+def two_line_names(names: Sequence[str], width: int) -> list[str]:
+    """As `short_names`, with a second line for those that need one. More is cut to keep words whole."""
+    tries = [short_names(names, total) for total in range(2 * width - 3, 3 * width // 2 - 1, -1)]
+    best = min(tries, key=lambda texts: sum(_best_break(text, width)[1] for text in texts))
+    places = [_best_break(text, width)[-1] for text in best]
+    return [
+        f"{text[:at].strip()}\n{text[at:].strip()}".strip() for text, at in zip(best, places, strict=True)
+    ]
 
 
 def _without_shared_ends(names: list[str]) -> list[str]:
@@ -66,12 +71,11 @@ def _fitting(pieces: list[str], width: int) -> list[str]:
     return pieces[: sum(total <= width for total in accumulate(map(cell_len, pieces)))]
 
 
-def _broken(text: str, width: int) -> str:
-    def cost(place: int) -> tuple[bool, bool, int]:
-        widest = max(cell_len(text[:place].strip()), cell_len(text[place:].strip()))
-        return widest > width, text[place - 1] not in _SEPARATORS + CUT, widest
+def _best_break(text: str, width: int) -> tuple[bool, bool, int, int]:
+    """Whether a line is too wide, whether a word is split, the longer line's width, and the place."""
 
-    if cell_len(text) <= width:
-        return text
-    place = min(range(1, len(text)), key=cost)
-    return f"{text[:place].strip()}\n{text[place:].strip()}"
+    def cost(place: int) -> tuple[bool, bool, int, int]:
+        widest = max(cell_len(text[:place].strip()), cell_len(text[place:].strip()))
+        return widest > width, text[place - 1] not in _SEPARATORS + CUT, widest, place
+
+    return (False, False, 0, 0) if cell_len(text) <= width else min(map(cost, range(1, len(text))))

@@ -14,7 +14,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from rich.cells import cell_len
 
-from enose.study.report.blocks import REBUILT_MARK, REBUILT_NOTE, Figure, xml_text
+from enose.study.report.blocks import REBUILT_MARK, REBUILT_NOTE, Figure, printable
 from enose.study.report.names import short_names, two_line_names
 
 FigureFormat = Literal["svg", "pdf"]
@@ -88,7 +88,7 @@ def name_ticks(axis: Axis, names: Iterable[object], size_pt: float = 7.5) -> Non
     labels = short_names([every[place] for place in places], NAME_LETTERS)
     letters, look = max(map(cell_len, labels), default=0), dict[str, Any]()
     grid = axis.axes.get_gridspec()
-    room_in = GRID_WIDTH_IN / (grid.ncols if grid else 1)
+    room_in = GRID_WIDTH_IN / (3 if axis.axes.get_box_aspect() else grid.ncols if grid else 1)
     if axis is axis.axes.xaxis and (letters + 1) * len(labels) > _letters_in(room_in, size_pt):
         is_upright = len(labels) > 4 * room_in or (letters > 16 and room_in < GRID_WIDTH_IN)
         look = {"rotation": 90 if is_upright else 40, "rotation_mode": "xtick"}
@@ -184,4 +184,4 @@ def render(figure: Figure, file_format: FigureFormat, simulated: bool) -> bytes:
         canvas.savefig(
             buffer, format=file_format, metadata={"Date" if file_format == "svg" else "CreationDate": None}
         )
-    return xml_text(buffer.getvalue().decode()).encode() if file_format == "svg" else buffer.getvalue()
+    return printable(buffer.getvalue().decode()).encode() if file_format == "svg" else buffer.getvalue()

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from enose.core.files import write_text
-from enose.study.report.blocks import Table, Tone, xml_text
+from enose.study.report.blocks import Table, Tone, printable
 from enose.study.results import CheckResult, Status
 
 _TONES: dict[Status, Tone] = {"passed": "good", "failed": "bad", "skipped": "caution"}
@@ -55,4 +55,4 @@ def write_junit(suite_name: str, checks: Sequence[CheckResult], path: Path) -> N
             )
     ElementTree.indent(root)
     text = ElementTree.tostring(root, encoding="unicode")
-    write_text(path, '<?xml version="1.0" encoding="utf-8"?>\n' + xml_text(text) + "\n")
+    write_text(path, '<?xml version="1.0" encoding="utf-8"?>\n' + printable(text) + "\n")

@@ -58,7 +58,7 @@ function showChannels(view) {
   }
   view.channels.forEach((channel, index) => {
     const [name, value, canvas] = panels.children[index].querySelectorAll("b, span, canvas");
-    name.textContent = name.title = channel.name;
+    name.textContent = channel.name;
     value.textContent = channel.latest === null ? "no value" : `${digits(channel.latest, 5)} ${channel.unit}`;
     draw(canvas, channel, view);
   });

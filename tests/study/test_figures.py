@@ -40,6 +40,7 @@ FIGURES = {
     "scatter": lambda: pca_scatter(crowded()["signal"].values[:, 6], np.array(CLASSES)),
     "confusion": lambda: confusion_figure({"All": np.eye(50)}, CLASSES),
     "three confusions": lambda: confusion_figure(dict.fromkeys("abc", np.eye(6)), CLASSES[:6]),
+    "small confusion": lambda: confusion_figure({"All": np.eye(5)}, [f"sample {n}" for n in range(5)]),
     "rates": lambda: rate_grid(pd.DataFrame(100.0, ["a", "b"], CLASSES), "", name=""),
     "lines": lines,
 }
@@ -76,9 +77,15 @@ def test_short_names_keep_the_part_that_differs():
     assert ("spring" in spring, "autumn" in autumn) == (True, True)
 
 
-def test_a_control_character_does_not_break_the_image():
+def test_a_title_breaks_between_words():
+    for title in two_line_names([f"{name} (V)" for name in CHANNELS], 16):
+        assert set(title.replace("…", " ").split()) <= {*" ".join(CHANNELS).split(), "board", "(V)"}
+
+
+def test_a_control_character_reaches_neither_image_nor_table():
     figure = Figure("", "", lambda canvas: canvas.subplots().set_title("a\x01b"), pd.DataFrame)
     assert "a\ufffdb" in "".join(ElementTree.fromstring(render(figure, "svg", False)).itertext())
+    assert Table(pd.DataFrame(["\x1b[31m"])).cells == [["\ufffd[31m"]]
 
 
 def test_a_table_of_percentages_has_one_decimal_throughout():

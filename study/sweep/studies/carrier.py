@@ -96,7 +96,7 @@ def advise(study: CarrierStudy, setup: Setup, runs: Runs) -> Advice:
     }
     table = Table(pd.DataFrame(columns), f"The background at which each method falls below {bar:.0f} %")
     is_free = means["method"].map(lambda name: name in methods and not methods[name].is_guided)
-    levels = {"to hold": bar, "chance": float(np.mean([each["chance"] for each in runs.details]))}
+    levels = {"accuracy to hold": bar, "chance": float(np.mean([each["chance"] for each in runs.details]))}
     blocks: list[Block] = []
     for kind, rows in (("without", means[is_free]), ("with", means[~is_free])):
         names = list(rows["method"].unique())

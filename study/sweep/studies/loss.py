@@ -137,7 +137,7 @@ def _evidence(runs: Runs, kind: str, titles: dict[str, str], ran: list[str], to_
             x=x,
             y=ACCURACY,
             series="Method",
-            levels={"to keep": to_keep},
+            levels={"accuracy to keep": to_keep},
         ),
         Table(error.reset_index(), f"{x}: the RMS error after repair, in each channel's standard deviations"),
     ]

@@ -178,5 +178,5 @@ def _figure(study: RecalibrationStudy, runs: Runs, chosen: Any, new: float) -> F
         x="Day",
         y=ACCURACY,
         series="Plan",
-        levels={"to keep": new - study.tolerance},
+        levels={"accuracy to keep": new - study.tolerance},
     )

@@ -120,7 +120,7 @@ def advise(study: SampleSizeStudy, setup: Setup, runs: Runs) -> Advice:
         y=ACCURACY,
         series="Days",
         panel="Cycles",
-        levels={"to keep": most["Mean"] - study.tolerance},
+        levels={"accuracy to keep": most["Mean"] - study.tolerance},
     )
     method = Paragraph(
         f"{study.classifier.resolve().title} is trained on parts of one simulated trial, "

@@ -138,7 +138,7 @@ def advise(study: SelectionStudy, setup: Setup, runs: Runs) -> Advice:
         x="Sensors",
         y=ACCURACY,
         series="array",
-        levels={"to keep": whole["Mean"] - study.tolerance},
+        levels={"accuracy to keep": whole["Mean"] - study.tolerance},
     )
     method = Paragraph(
         "In each fold, "

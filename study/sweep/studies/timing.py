@@ -189,11 +189,11 @@ def _figures(
             x=PURGE,
             y=ACCURACY,
             series="Exposure",
-            levels={"to keep": now - study.tolerance},
+            levels={"accuracy to keep": now - study.tolerance},
         ),
         line_figure(
             lines(carried, CARRY_OVER),
-            "Carry-over against the purge.",
+            f"Carry-over against the purge. {runs.intervals_in_words}",
             name="timing-carry-over",
             x=PURGE,
             y=CARRY_OVER,
