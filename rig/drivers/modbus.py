@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from enose.rig.drivers.calling import Attendant
 from enose.rig.drivers.port import LINE_ERRORS, REPLY_TIMEOUT_S, NoReply, Port, host_and_port
 from enose.rig.drivers.roles import Outputs
 from enose.rig.drivers.wiring import import_extra
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
         ModbusValvesTable,
     )
 
+CONNECT_S = 30.0
 FUNCTION_CODES = {
     "read_coils": 1,
     "read_holding_registers": 3,
@@ -100,7 +102,8 @@ class Bus:
         else:
             line = {"baudrate": self._table.baud, "parity": self._table.parity}
             client = clients.ModbusSerialClient(name, **line, **patience)
-        if not client.connect():
+        # Connected from the main thread on Windows, pymodbus's event loop leaves signals a dead socket.
+        if not Attendant().call(client.connect, CONNECT_S):
             if isinstance(client, clients.ModbusSerialClient):  # pymodbus keeps the cause to itself
                 with closing(Port(name, self._table.baud)) as line:
                     line.open()

@@ -299,7 +299,8 @@ def test_memory_is_level_over_a_long_run(tmp_path, long_profile):
         def cycle_finished(self, cycle):
             if cycle.index in (cycles // 4, cycles - 1):
                 gc.collect()
-                held_bytes.append(tracemalloc.get_traced_memory()[0])
+                with emulation.emulator.bench.lock:  # or it may be holding a buffer to receive into
+                    held_bytes.append(tracemalloc.get_traced_memory()[0])
 
     cycles = 1008 if long_profile else 24
     steps = (Step(name="sample", duration_s=200, route="sample"), Step(name="purge", duration_s=400))

@@ -1,6 +1,7 @@
 """What differs on Windows. Most of these run only there, or under Wine."""
 
 import ctypes
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ from enose.rig.drivers.clock import Clock
 from enose.rig.journal.format import read_only_uri
 from enose.rig.windows import ES_CONTINUOUS, ES_SYSTEM_REQUIRED
 from enose.study import emulate
-from support.stacks import FIRMWARE, opened, rig_with
+from support.stacks import FIRMWARE, STACKS, opened, rig_with
 
 only_on_windows = pytest.mark.skipif(sys.platform != "win32", reason="it needs Windows")
 
@@ -69,6 +70,14 @@ def test_the_computer_stays_awake_while_a_rig_is_open():
     with emulate(rig_with(FIRMWARE)) as emulation, opened(emulation.rig_file):
         assert is_kept_awake()
     assert not is_kept_awake()
+
+
+@only_on_windows
+def test_modbus_tcp_leaves_the_signals_alone():
+    pytest.importorskip("pymodbus")
+    with emulate(rig_with(STACKS["Modbus TCP"])) as emulation, opened(emulation.rig_file):
+        pass
+    assert signal.set_wakeup_fd(-1) == -1
 
 
 def test_the_rigs_clock_is_finer_than_the_16_ms_of_windows(monkeypatch):
