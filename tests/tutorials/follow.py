@@ -5,7 +5,7 @@
 A block that comes after "`NAME`:" is saved as that file or, if it is a diff, applied to it. In a `console`
 block each `$` line is run, and must print the lines under it, in that order. There "…" stands for any text,
 and a figure with decimals may be off by a fifth. The command's comment may say "exits with N", "leave it
-running" or "kill it here". Blocks of `sh` and `text` are not followed.
+running" or "kill it here". Prompts are answered with Enter. Blocks of `sh` and `text` are not followed.
 """
 
 import math
@@ -25,6 +25,7 @@ PAGES = sorted((Path(__file__).parents[2] / "docs" / "tutorials").glob("*.md"))
 BLOCK = re.compile(r"(?:`(?P<file>[^`\n]+)`:\n\n)?^```(?P<language>\w+)\n(?P<body>.*?)^```$", re.M | re.S)
 DECIMAL = r"\d+\.\d+"
 TOLERANCE = 0.2
+PROMPT = "Then press Enter.\n"
 TIMEOUT_S = 900
 # Wide, so that no line of a table is folded.
 ENVIRONMENT = {"COLUMNS": "250", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "OMP_NUM_THREADS": "1"}
@@ -71,11 +72,12 @@ class Command:
                 [Path(sysconfig.get_path("scripts"), program), *arguments],
                 cwd=folder,
                 env=os.environ | ENVIRONMENT,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
+                bufsize=0,
                 stdout=output,
                 stderr=subprocess.STDOUT,
             )
-        running.callback(process.wait)
+        running.enter_context(process)
         running.callback(process.kill)
         if fault := self._fault(process, log):
             raise Mismatch(f"`{self.line}` {fault}. It printed:\n{log.read_text('utf-8', 'replace')}")
@@ -83,15 +85,18 @@ class Command:
     def _fault(self, process, log):
         is_killed = self.line.endswith("kill it here")
         is_unfinished = is_killed or self.line.endswith("leave it running")
-        deadline = time.monotonic() + TIMEOUT_S
+        deadline, answered = time.monotonic() + TIMEOUT_S, 0
         while process.poll() is None:
-            if is_unfinished and not first_missing(self.shown, log.read_text("utf-8", "replace")):
+            printed = log.read_text("utf-8", "replace")
+            if is_unfinished and not first_missing(self.shown, printed):
                 if is_killed:
                     process.kill()
                     process.wait()
                 return None
             if time.monotonic() > deadline:
                 return f"took over {TIMEOUT_S} s"
+            if printed.count(PROMPT) > answered:
+                answered += process.stdin.write(b"\n")
             time.sleep(0.05)
         stated = re.search(r"exits with (\d+)$", self.line)
         if is_unfinished or process.returncode != (int(stated[1]) if stated else 0):

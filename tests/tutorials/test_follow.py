@@ -7,6 +7,7 @@ PAGE = """Save this as `say.py`:
 
 ```python
 import sys
+input("Turn it. Then press Enter.\\n")
 print("Accuracy 50.0 % of 12 cycles")
 sys.exit(0)
 ```
