@@ -9,7 +9,7 @@ from enose.cli.terminal import JsonOption, OverwriteOption, print_json
 
 
 def export(
-    recording: Annotated[Path, typer.Argument(metavar="FILE.nc", help="A recording.")],
+    recording: Annotated[Path, typer.Argument(metavar="FILE.nc", help="A recording, or a run's folder.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Where to write. Default: beside the recording.")
     ] = None,
@@ -24,11 +24,17 @@ def export(
     from enose.core.files import refuse_existing
     from enose.core.storage import load_recording
 
-    out = out or recording.with_suffix(".csv")
+    out = out or (recording / "recording.csv" if recording.is_dir() else recording.with_suffix(".csv"))
     if out.suffix.lower() in (".nc", ".xlsx"):
         raise typer.BadParameter(f"the export is CSV, so {out.name} would be misnamed.", param_hint="--out")
     refuse_existing(out, overwrite)
-    rows = export_csv(load_recording(recording), out, layout)
+    if recording.suffix.lower() == ".nc":
+        loaded = load_recording(recording)
+    else:  # apart, as the journal's code is slow to load
+        from enose.study.recordings import load_recordings
+
+        loaded = load_recordings([recording])
+    rows = export_csv(loaded, out, layout)
     if as_json:
         print_json({"file": out, "layout": layout, "rows": rows})
     else:

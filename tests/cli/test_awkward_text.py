@@ -70,7 +70,7 @@ def test_names_stay_text(enose, long_profile, files_arrive_whole):
     assert ElementTree.parse(f"{NAME}/junit.xml").find(".//testcase").get("name") == NAME
     assert "乙醇" in next(Path(NAME, "figures").glob("01-*.svg")).read_text(encoding="utf-8")
 
-    done("export", f"{NAME}/recording.nc", "--out", f"{NAME}.csv")
+    done("export", NAME, "--out", f"{NAME}.csv")
     assert not pd.read_csv(f"{NAME}.csv")["label"].str.startswith("=").any()
     done("import", f"{NAME}.csv", "--out", "back.nc")
     back = load_recording("back.nc")
