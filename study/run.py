@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -27,12 +27,13 @@ from enose.study.preflight import Setup
 from enose.study.recordings import load_recordings
 from enose.study.report.blocks import Page
 from enose.study.report.html import save_figures, write_page
-from enose.study.report.plotting import FigureFormat
+from enose.study.report.rendering import FigureFormat
 from enose.study.report.verdicts import write_junit
 from enose.study.results import Results
 from enose.study.rig_file import AnyRigFile
 from enose.study.run_page import run_page
 from enose.study.scenario import Scenario
+from enose.study.slips import idle_sensors, refuse_slips
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,9 @@ def run_scenario(
     elif scenario.dataset:
         source, recording = scenario.dataset, _built_in(scenario)
     else:
-        summary = plan_summary(scenario.plan())  # a scenario that only takes data gets no folder
+        summary = plan_summary(plan := scenario.plan())  # a scenario that only takes data gets no folder
         rig_file = resolve_rig(scenario, setup.rig_file)
+        refuse_slips(scenario, plan, rig_file)
         source = rig_file.name
     with output_folder.held_folder(scenario.name, out, overwrite, resume) as folder:
         # The recording is stored first, so that a failing analysis loses nothing.
@@ -162,6 +164,7 @@ def _concluded(
     outcome = with_campaign_record(
         analyse(scenario, recording, progress=progress), recording, scenario.correction
     )
+    outcome = replace(outcome, cautions=[*idle_sensors(scenario, rig_file), *outcome.cautions])
     later = []
     for done, seed in enumerate(scenario.seeds[1:], 1):
         progress("Repeating with further seeds", done, scenario.repeats)

@@ -49,6 +49,7 @@ def pca_scatter(
     def draw(canvas: Canvas) -> None:
         points = numbers().sample(frac=1, random_state=0)
         x, y = points.columns[:2]
+        size = 3.6 if len(points) > 200 else 5
         for axes, title in zip(
             panel_grid(canvas, len(shown), x, y, columns, share_y=True), shown, strict=True
         ):
@@ -59,7 +60,7 @@ def pca_scatter(
                 {"color": FAINT, "marker": ".", "markersize": 3, "alpha": 0.5},
             )
             for label, part in points[inside][: MAX_POINTS // len(shown)].groupby("Colour"):
-                _dots(axes, part, point_look(names.index(label)) | {"markersize": 3.6, "alpha": 0.8})
+                _dots(axes, part, point_look(names.index(label)) | {"markersize": size, "alpha": 0.8})
             axes.set_title(title)
             if columns > 3:
                 axes.set_xlabel(axes.get_xlabel().replace(" of variance", ""))

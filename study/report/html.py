@@ -9,7 +9,7 @@ import jinja2
 from enose.core.files import write_text, written_whole
 from enose.core.spreadsheets import write_csv
 from enose.study.report.blocks import Figure, Page
-from enose.study.report.plotting import FigureFormat, render
+from enose.study.report.rendering import FigureFormat, render
 
 
 def write_page(page: Page, path: Path) -> None:

@@ -1,28 +1,20 @@
-"""One look for every plot, and turning a `Figure` block into SVG or PDF."""
+"""One look for every plot: colours, legends, names on axes and panels."""
 
-import io
-import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
-import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Canvas
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
-from matplotlib.text import Text
 from rich.cells import cell_len
 
-from enose.study.report.blocks import REBUILT_MARK, REBUILT_NOTE, Figure, printable
 from enose.study.report.names import short_names, two_line_names
 
-FigureFormat = Literal["svg", "pdf"]
-
-WIDTH_IN, STAMP_IN = 9.6, 0.2
+WIDTH_IN = 9.6
 GRID_WIDTH_IN = 6.5  # what names and a legend at the sides leave, at least
 INK, MUTED, FAINT = "#1f2933", "#616e7c", "#c3cad2"
-LETTER_EM, LINE_EM = 0.58, 1.2  # the width of an average letter, and the height of a line
+LETTER_EM = 0.58  # the width of an average letter
 LEGEND_PT, LEGEND_ROW_IN, LEGEND_KEY_LETTERS = 8, 0.175, 8
 MAX_NAMES_ON_AXIS, NAME_LETTERS = 70, 36
 # Okabe and Ito's seven suit any common colour blindness. Tol's two come close, so their lines are dashed.
@@ -31,7 +23,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#0
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 LINE_STYLES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "axes.edgecolor": MUTED,
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
@@ -76,20 +68,23 @@ def legend_beside(canvas: Canvas, handles: Sequence[Any], labels: Sequence[str],
     look: dict[str, Any] = {"loc": "outside right upper"}
     if (len(labels) + bool(title) + 1) * LEGEND_ROW_IN > canvas.get_figheight():
         letters = max(map(cell_len, labels)) + LEGEND_KEY_LETTERS
-        look = {"loc": "outside lower center", "ncols": _letters_in(WIDTH_IN, LEGEND_PT) // letters}
+        look = {"loc": "outside lower center", "ncols": letters_in(WIDTH_IN, LEGEND_PT) // letters}
         _grow(canvas, LEGEND_ROW_IN * (-(-len(labels) // look["ncols"]) + bool(title)))
     canvas.legend(handles, labels, title=title or None, fontsize=LEGEND_PT, **look)
 
 
 def name_ticks(axis: Axis, names: Iterable[object], size_pt: float = 7.5) -> None:
-    """Names at 0, 1, 2… Along the bottom they turn if they would meet, and the figure grows."""
+    """Names at 0, 1, 2… Along the bottom they break or turn if they would meet, and the figure grows."""
     every = list(names)
     places = range(0, len(every), max(1, -(-len(every) // MAX_NAMES_ON_AXIS)))
     labels = short_names([every[place] for place in places], NAME_LETTERS)
     letters, look = max(map(cell_len, labels), default=0), dict[str, Any]()
     grid = axis.axes.get_gridspec()
     room_in = GRID_WIDTH_IN / (3 if axis.axes.get_box_aspect() else grid.ncols if grid else 1)
-    if axis is axis.axes.xaxis and (letters + 1) * len(labels) > _letters_in(room_in, size_pt):
+    room = letters_in(room_in, size_pt) // max(1, len(labels)) - 1
+    if axis is axis.axes.xaxis and letters > room >= NAME_LETTERS // 2:
+        labels = two_line_names(labels, room)
+    elif axis is axis.axes.xaxis and letters > room:
         is_upright = len(labels) > 4 * room_in or (letters > 16 and room_in < GRID_WIDTH_IN)
         look = {"rotation": 90 if is_upright else 40, "rotation_mode": "xtick"}
         if axis.axes is axis.axes.figure.axes[0]:
@@ -100,7 +95,7 @@ def name_ticks(axis: Axis, names: Iterable[object], size_pt: float = 7.5) -> Non
     axis.set_ticks(places, labels, fontsize=size_pt, **look)
 
 
-def _letters_in(length_in: float, size_pt: float) -> int:
+def letters_in(length_in: float, size_pt: float) -> int:
     return int(72 * length_in / (LETTER_EM * size_pt))
 
 
@@ -127,61 +122,3 @@ def panel_grid(
             axes.locator_params(nbins=4, min_n_ticks=3, steps=[1, 2, 2.5, 5, 10])
         panels.append(axes)
     return panels
-
-
-def _stamp(canvas: Canvas, layout: ConstrainedLayoutEngine, simulated: bool) -> None:
-    """Inside the image, so that the warnings travel with it."""
-    has_rebuilt = any(REBUILT_MARK in text.get_text() for text in canvas.findobj(Text))
-    if simulated:
-        canvas.text(0.005, 0.995, "Simulated", va="top", fontsize=8, color=COLOURS[1], fontweight="bold")
-    if has_rebuilt:
-        canvas.text(0.09 if simulated else 0.005, 0.995, REBUILT_NOTE, va="top", fontsize=8, color=MUTED)
-    if simulated or has_rebuilt:
-        layout.set(rect=(0, 0, 1, 1 - STAMP_IN / canvas.get_figheight()))
-
-
-def _spare_measuring(axes: Axes) -> None:
-    """Each spine and each axis label, even an empty one, would have the ticks measured again."""
-    axes.spines[:].set_in_layout(False)
-    for axis in (axes.xaxis, axes.yaxis):
-        if not axis.get_label_text():
-            axis.set_label_coords(0.5, 0.5)
-
-
-def _fit_titles(canvas: Canvas) -> None:
-    """After the layout, which ignores a title's width. A panel gives up the room for a further line."""
-    panels = [axes for axes in canvas.axes if axes.get_title()]
-    if not panels:
-        return
-    parts = [axes.get_title().partition("\n") for axes in panels]
-    room_in = WIDTH_IN * min(axes.get_position(original=True).width for axes in panels) + 0.1
-    letters = max(cell_len(name) for name, _, _ in parts)
-    if letters <= _letters_in(room_in, panels[0].title.get_fontproperties().get_size_in_points()):
-        return
-    names = two_line_names([name for name, _, _ in parts], max(8, _letters_in(room_in, LEGEND_PT)))
-    line = any("\n" in name for name in names) * LINE_EM * LEGEND_PT / 72 / canvas.get_figheight()
-    for axes, name, (_, *rest) in zip(panels, names, parts, strict=True):
-        axes.title.set(text="".join([name, *rest]), fontsize=LEGEND_PT)
-        left, bottom, width, height = axes.get_position(original=True).bounds
-        axes.set_position((left, bottom, width, height - line))
-
-
-def render(figure: Figure, file_format: FigureFormat, simulated: bool) -> bytes:
-    """A PDF holds its font, so text that the font cannot set raises a `UserWarning`."""
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore" if file_format == "svg" else "error", "Glyph .* missing from font")
-        layout = ConstrainedLayoutEngine()
-        canvas = Canvas(figsize=(WIDTH_IN, figure.height_in), dpi=72, layout=layout)
-        figure.draw(canvas)
-        _stamp(canvas, layout, simulated)
-        for axes in canvas.axes:
-            _spare_measuring(axes)
-        # Laid out here, since savefig would draw everything twice to do it.
-        layout.execute(canvas)
-        canvas.set_layout_engine(None)
-        _fit_titles(canvas)
-        buffer = io.BytesIO()
-        canvas.savefig(
-            buffer, format=file_format, metadata={"Date" if file_format == "svg" else "CreationDate": None}
-        )
-    return printable(buffer.getvalue().decode()).encode() if file_format == "svg" else buffer.getvalue()

@@ -14,7 +14,7 @@ from enose.rig.operator import say_on_stderr
 from enose.rig.stopping import StopSignals
 from enose.study import output_folder
 from enose.study.catalog import Reference
-from enose.study.report.plotting import FigureFormat
+from enose.study.report.rendering import FigureFormat
 from enose.study.sweep.concluding import SweepResult, conclude_sweep
 from enose.study.sweep.jobs import Job, list_jobs
 from enose.study.sweep.recipe import Recipe, read_recipe

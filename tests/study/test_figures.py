@@ -16,7 +16,7 @@ from enose.study.figures.lines import line_figure
 from enose.study.figures.scatter import pca_scatter
 from enose.study.report.blocks import Figure, Table
 from enose.study.report.names import short_names, two_line_names
-from enose.study.report.plotting import render
+from enose.study.report.rendering import render
 from support.figures import illegible_texts, placed_texts
 from support.studies import cycles
 

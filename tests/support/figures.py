@@ -7,7 +7,7 @@ from unittest.mock import patch
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from enose.study.report.plotting import render
+from enose.study.report.rendering import render
 
 SLACK_PT = 1.5
 

@@ -16,7 +16,7 @@ from enose.study.report.blocks import Figure
 from enose.study.report.plotting import INK, MUTED, colour, panel_grid
 
 PANELS, COLUMNS, ROW_IN = 16, 4, 2.2
-CURVE_POINTS = 60
+CURVE_POINTS, MAX_VECTOR_POINTS = 60, 500
 
 
 def response_curves(sensors: list[Sensor]) -> Iterator[Figure]:
@@ -95,6 +95,8 @@ def _draw_curve(axes: Axes, sensor: Sensor) -> None:
         axes.axvline(lod_ppm, color=colour(2), linestyle="--", linewidth=1, label="Limit of detection")
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    if ppm[-1] > 100 * ppm[0]:  # the decades give the scale, and minor ticks are slow to draw
+        axes.minorticks_off()
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_title(f"{sensor.trace.name}\nLOD {lod_ppm:.2g} ppm")
 
@@ -126,7 +128,7 @@ def _draw_transient(axes: Axes, sensor: Sensor) -> None:
         color=colour(5),
         markersize=3,
         label="Measured",
-        rasterized=True,
+        rasterized=len(rows) > MAX_VECTOR_POINTS,
     )
     axes.plot(first["Time (s)"], first["Fit"], color=INK, linewidth=0.9, label="Fit")
     axes.set_title(f"{sensor.trace.name}\nat {sensor.series.ppm[cycle]:.3g} ppm")

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 from enose.core import InputError
 from enose.study.damage import Damage
 from enose.study.report.blocks import REBUILT_NOTE, Page
-from enose.study.report.plotting import render
+from enose.study.report.rendering import render
 from support.studies import cycles, outcome_of
 
 
