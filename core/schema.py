@@ -15,6 +15,14 @@ from enose.core.limits import MAX_SETTINGS_FILE_BYTES
 from enose.core.wording import counted
 
 MAX_PROBLEMS_SHOWN = 50
+_TOML_SLIPS = {
+    r'"[^"]*\\': "Write a Windows path with / or between single quotes.",
+    r"[“”‘’„]": 'Use straight quotes: "like this".',
+    r"^[^=]*= *-?\d+,\d+ *(#|$)": "Write a decimal point, not a comma.",
+    r"^[^=]*= *-?[\d.]+ *[A-Za-z%°]+ *(#|$)": "Write the number alone. The key's name says its unit.",
+    r"^[^=]*= *(True|False|TRUE|FALSE) *(#|$)": "Write true or false in lower case.",
+    r"^[^=]*= *[A-Za-z]": "Put text in quotes.",
+}
 
 
 class Schema(pydantic.BaseModel):
@@ -54,11 +62,20 @@ def read_toml(path: Path) -> dict[str, Any]:
             f"{path} is larger than {MAX_SETTINGS_FILE_BYTES >> 20} MiB, the limit for TOML files."
         )
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text, which TOML requires. Save it as UTF-8.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from error
+        raise InputError(f"{path} is not valid TOML: {error}{_faulty_line(text, str(error))}") from error
+
+
+def _faulty_line(text: str, complaint: str) -> str:
+    """The line itself, and the cure if it shows a common slip."""
+    if not (place := re.search(r"at line (\d+)", complaint)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].strip()[:200]
+    cure = next((f"\n{cure}" for slip, cure in _TOML_SLIPS.items() if re.search(slip, line)), "")
+    return f"\n  {line}{cure}"
 
 
 def laid_over(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +95,11 @@ def validate(schema: type[SchemaT], data: Any, source: object, folder: Path | No
         return schema.model_validate(data, context={"folder": folder or Path()})
     except pydantic.ValidationError as error:
         json_schema = schema.model_json_schema()
-        problems = [_describe(detail, data, json_schema) for detail in error.errors()]
+        details = error.errors()
+        # Pydantic also calls a list too short when its entries are faulty.
+        above = {each["loc"][:depth] for each in details for depth in range(len(each["loc"]))}
+        details = [each for each in details if each["type"] != "too_short" or each["loc"] not in above]
+        problems = [_describe(detail, data, json_schema) for detail in details]
         raise SettingsError(source, list(dict.fromkeys(problems))) from None
 
 
@@ -112,8 +133,11 @@ def _describe(detail: ErrorDetails, data: Any, json_schema: dict[str, Any]) -> s
     key = _key_as_written(location, data, keep_last=detail["type"] == "missing")
     match detail["type"]:
         case "extra_forbidden":
-            allowed = _keys_allowed_at(location[:-1], json_schema)
-            problem = f"unknown key. {choices_hint(location[-1], allowed)}"
+            *table, name = location
+            allowed = _keys_allowed_at(table, json_schema)
+            homes = [key for key in allowed if name in _keys_allowed_at([*table, key], json_schema)]
+            hint = f"Did you mean '{homes[0]}.{name}'? " if len(homes) == 1 else ""
+            problem = f"unknown key. {hint}{choices_hint('' if hint else name, allowed)}"
         case "missing":
             problem = "this key is required."
         case "literal_error" | "enum":
@@ -130,6 +154,8 @@ def _describe(detail: ErrorDetails, data: Any, json_schema: dict[str, Any]) -> s
             problem = f"should be a table, got {given!r:.60}."
         case "tuple_type" | "list_type":
             problem = f"should be a list (tables in a list are headed [[...]]), got {given!r:.60}."
+        case "too_short":
+            problem = f"needs at least {counted(context['min_length'], 'item')}, got {given!r:.60}."
         case "too_long" if context["actual_length"]:
             problem = f"has {context['actual_length']:,} entries; the limit is {context['max_length']:,}."
         case _:

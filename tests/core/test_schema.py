@@ -88,3 +88,35 @@ def test_an_unreadable_file_names_the_cause(tmp_path, content, cause):
 def test_problems_are_counted():
     assert "has 1 problem:" in str(SettingsError("a.toml", ["x"]))
     assert "has 2 problems:" in str(SettingsError("a.toml", ["x", "y"]))
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        (r'sheet = "C:\Users\me.csv"', "Windows path"),
+        ("share = 0,3", "decimal point"),
+        ("duration_s = 3 min", "the number alone"),
+        ("pump = True", "lower case"),
+        ("route = sample", "Put text in quotes"),
+        ("route = “sample”", "straight quotes"),
+    ],
+)
+def test_a_line_that_is_not_toml_is_quoted_with_its_cure(tmp_path, line, cure):
+    (path := tmp_path / "a.toml").write_text(f"a = 1\r\n{line}\r\n", encoding="utf-8", newline="")
+    with pytest.raises(InputError, match=cure) as error:
+        read_toml(path)
+    assert f"\n  {line}\n" in str(error.value)
+
+
+def test_a_list_is_called_short_only_if_it_is():
+    class Curve(Schema):
+        points: tuple[float, ...] = Field(min_length=2)
+
+    for points, said in [
+        ([1], "points: needs at least 2 items, got [1]."),
+        ([1, "a"], "points.2: should be"),
+    ]:
+        with pytest.raises(SettingsError) as error:
+            validate(Curve, {"points": points}, "a.toml")
+        [problem] = error.value.problems
+        assert problem.startswith(said)
