@@ -12,15 +12,18 @@ from dateutil import parser
 
 from enose.core.arrays import Array, Floats
 from enose.core.readers.account import quoted
-from enose.core.readers.log import Source
+from enose.core.readers.log import Column, Source
 
 SECONDS_PER_DAY = 86_400.0
 _ISO = re.compile(r"\s*(\d{4}([-/.])\d\d\2\d\d([ T]|$)|\d{8}T)")
 _COMPACT = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)[_ ](\d\d)[-_.]?(\d\d)[-_.]?(\d\d)")
 _TIME_OF_DAY = re.compile(
-    r"T?(\d+):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*(?:([ap])\.?\s?m\b\.?)?(?:\s*(?:Z|UTC|GMT)?([-+]\d\d):?(\d\d)$)?",
+    r"T?(\d+):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*(?:([ap])\.?\s?m\b\.?)?"
+    r"(?:\s*(?:Z|UTC|GMT)?(?:([-+]\d\d):?(\d\d))?$)?",
     re.IGNORECASE,
 )
+_PARTS = {"min": "minute", "sec": "second"}
+_DATE_PARTS, _CLOCK_PARTS_S = ("year", "month", "day"), {"hour": 3600, "minute": 60, "second": 1}
 _DAY_OR_MONTH = re.compile(r"\D*(\d\d?)([-/.])(\d\d?)\2\d{2,4}\D*")
 
 
@@ -49,6 +52,27 @@ def read_moments(cells: Array, source: Source) -> Moments:
     days, is_sure = _days(spellings.tolist(), source)
     seconds[unread] = (days[date_codes] * SECONDS_PER_DAY + np.nan_to_num(of_day))[codes]
     return Moments(seconds, is_sure)
+
+
+def read_split_moments(columns: list[Column]) -> tuple[Moments | None, list[Column]]:
+    """A real-time clock that is logged in a column for each part, and the other columns."""
+    names = [column.name.casefold().removesuffix("s") if column.is_numeric else "" for column in columns]
+    names = [_PARTS.get(name, name) for name in names]
+    parts = {name: column.values for name, column in zip(names, columns, strict=True)}
+    # Hours, minutes and seconds may also be one elapsed time, in three units.
+    if not all(name in parts and not (parts[name] % 1 > 0).any() for name in ("hour", "minute")):
+        return None, columns
+    if "second" not in parts or (parts["second"] > 60).any():
+        return None, columns
+    seconds = np.sum([parts[name] * each_s for name, each_s in _CLOCK_PARTS_S.items()], axis=0)
+    rest = [c for c, name in zip(columns, names, strict=True) if name not in (*_DATE_PARTS, *_CLOCK_PARTS_S)]
+    if all(name in parts for name in _DATE_PARTS):
+        dates = {name: parts[name] for name in _DATE_PARTS}
+        dates["year"] = np.where(dates["year"] < 100, dates["year"] + 2000, dates["year"])
+        days_s = seconds_since_1970(pd.to_datetime(pd.DataFrame(dates), errors="coerce").to_numpy())
+        if not np.isnan(days_s).all():
+            return Moments(days_s + seconds, True), rest
+    return Moments(_past_midnight(seconds), False), rest
 
 
 def read_plain_stamps(cells: Array, source: Source) -> Array:

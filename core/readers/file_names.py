@@ -6,6 +6,9 @@ from pathlib import Path
 
 from enose.core.errors import InputError
 
+FILE_NAMES = "the file names"
+Evident = dict[str, tuple[list[str], str]]
+
 _DATE = r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:[T_ -]?\d\d[-_.:]?\d\d(?:[-_.:]?\d\d)?)?"
 _SERIAL = re.compile(rf"(?:{_DATE}[\W_]+)?(.*?\w.*?)(?:([\W_]*)({_DATE}|\d+)\)?|\.[0-9a-f]{{8,}})")
 _SAYS_NOTHING = re.compile(
@@ -39,7 +42,7 @@ def file_names(paths: list[Path]) -> list[str]:
     return without_serials([stem_of(path) for path in paths])
 
 
-def evident_names(paths: list[Path]) -> dict[str, tuple[list[str], str]]:
+def evident_names(paths: list[Path]) -> Evident:
     """Labels and domains for several files, each with where it was found."""
     folders, files = folder_names(paths), file_names(paths)
     in_folder = defaultdict(set)
@@ -53,7 +56,7 @@ def evident_names(paths: list[Path]) -> dict[str, tuple[list[str], str]]:
     above = [path.parent.parent.name for path in paths]
     if files_tell and (recur or len(set(folders)) == 1):
         found = {
-            "label": (files, "the file names"),
+            "label": (files, FILE_NAMES),
             "domain": ([p.parent.name for p in paths], "the folder names"),
         }
     else:

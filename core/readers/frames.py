@@ -63,7 +63,7 @@ def as_frames(log: Log) -> Frames:
     clock = row_clock(len(readings[0].values), source) if seconds is None else steady_clock(seconds, source)
     if dated is None and log.started_at is not None:
         dated = seconds_since_1970(log.started_at) + clock.seconds
-    before_time = names[: names.index(best.name)] if best else []
+    before_time = names[: names.index(best.name)] if best and best.name else []
     channels, readings = describe_channels(readings, before_time, names, source)
     values = as_float32(_stacked([column.values for column in readings]), source).T
     return Frames(source, values, channels, clock, dated, table, marks, empty)

@@ -16,6 +16,8 @@ def find_header(
     above: list[str], kinds: list[CellKind], delimiter: str
 ) -> tuple[list[str], list[str], list[int]]:
     """Names, units, and which of the lines gave them. All are empty if the table has no header."""
+    if len(above) == 4 and above[0].startswith('"TOA5"'):
+        return _campbell_header(above, delimiter)
     worded = [index for index, line in enumerate(above) if re.search(r"[^\W_]|[%°]", line)]
     tables = [(index, _headings(above[index], kinds, delimiter)) for index in worded[-LINES_SEARCHED:]]
     full = [(index, cells) for index, cells in tables if _fits(cells, kinds, delimiter)]
@@ -32,6 +34,13 @@ def find_header(
     parsed = [name_and_unit(name) for name in names]
     units += [""] * len(names)
     return [name for name, _ in parsed], [own or units[i] for i, (_, own) in enumerate(parsed)], used
+
+
+def _campbell_header(above: list[str], delimiter: str) -> tuple[list[str], list[str], list[int]]:
+    """Its four lines are the station, the names, the units, and how each value was averaged."""
+    names, units = ([cell.strip('"') for cell in split_cells(line, delimiter)] for line in above[1:3])
+    units += [""] * len(names)
+    return names, ["" if unit in ("TS", "RN") else unit for unit in units[: len(names)]], [1, 2, 3]
 
 
 def is_numbered_header(cells: list[str]) -> bool:

@@ -18,7 +18,7 @@ ROLE_HEADINGS = {
     r"|milliseconds|micros|epoch|unix|unixtime|utc|clock|data|uhrzeit|zeitstempel|heure|x value|created at"
     r"|时间|時間|시간|время",
     "counter": r"|index|idx|i|n|nr|row|count|counter|seq|sequence|id|entry id|unnamed 0|frame|line|tick"
-    r"|no|sample|reading|(sample|row|reading|frame|scan) (no|nr|number|index|count)",
+    r"|no|sample|reading|scan|record|(sample|row|reading|frame|scan|record) (no|nr|number|index|count)",
     "label": r"labels?|class|classe|clase|class (name|label|id)|target|odou?r|smell|analyte|substance"
     r"|category|gas (name|type|label)|sample (name|type|label)|label name|variety|species|y",
     "domain": r"domain|batch|carrier|device|device id|board|board id",
@@ -31,7 +31,8 @@ ROLE_HEADINGS = {
 }
 _ROLES = {role: re.compile(pattern) for role, pattern in ROLE_HEADINGS.items()}
 _READBACK = re.compile(
-    r"\b(flow|mfc|valve|pump|fan|heater|setpoint|battery|batt|vbat|vcc|vref|supply|rssi|relay|pwm|error)\b"
+    r"\b(flow|mfc|valve|pump|fan|heater|setpoint|battery|batt|vbat|vcc|vref|supply|rssi|relay|pwm|error"
+    r"|alarm)\b"
 )
 _AMBIENT = re.compile(
     r"\b(temp|tmp|temperatur[ae]?|hum|humi|humid|humidity|rh|umidade|humedad|humidite|(luft)?feuchte"

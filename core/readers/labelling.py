@@ -10,8 +10,16 @@ import xarray as xr
 from enose.core.arrays import Array
 from enose.core.errors import InputError, choices_hint
 from enose.core.readers.account import Account
-from enose.core.readers.concentrations import with_concentrations
-from enose.core.readers.file_names import evident_names, file_names, folder_names, pattern_fields, stem_of
+from enose.core.readers.concentrations import gas_and_level, with_concentrations
+from enose.core.readers.file_names import (
+    FILE_NAMES,
+    Evident,
+    evident_names,
+    file_names,
+    folder_names,
+    pattern_fields,
+    stem_of,
+)
 from enose.core.readers.headings import NAMING_ROLES
 from enose.core.readers.recipe import NOTHING, Recipe
 from enose.core.readers.sheet_matching import sheet_columns
@@ -32,6 +40,11 @@ def with_labels(recording: xr.Dataset, paths: list[Path], recipe: Recipe, accoun
         stated |= sheet_columns(recipe.sheet, files, codes, recipe, account)
     columns |= {_storable(name): values for name, values in stated.items()}
     evident = evident_names(files) if len(files) > 1 and not stated and not any(columns["label"]) else {}
+    if "label" in evident and recipe.label is None and "ppm" not in columns:
+        evident, levels = _without_levels(evident, files)
+        if any(levels):
+            columns["ppm"] = np.array(levels)[codes]
+            account.note("The levels in the names were taken for concentrations of the labelled gas.")
     chosen = {}
     for role in NAMING_ROLES:
         if (choice := getattr(recipe, role)) in ("folder", "file"):
@@ -47,7 +60,18 @@ def with_labels(recording: xr.Dataset, paths: list[Path], recipe: Recipe, accoun
         columns["group"] = _groups(columns, account)
     runs = ["run"] if "run" in recording.coords and "run" not in stated else []
     labelled = recording.assign_coords({name: ("cycle", values) for name, values in columns.items()})
-    return with_concentrations(labelled.drop_vars(runs), columns, stated)
+    return with_concentrations(labelled.drop_vars(runs), columns, stated, account)
+
+
+def _without_levels(evident: Evident, files: list[Path]) -> tuple[Evident, list[str]]:
+    """'acetone 10ppm' and 'acetone 50ppm' are one class. Where a name is a level alone, its folder is."""
+    names, place = evident["label"]
+    gases, levels = zip(*map(gas_and_level, names), strict=True)
+    if all(gases):
+        return evident | {"label": (list(gases), place)}, list(levels)
+    folders = [(file.parent if place == FILE_NAMES else file.parent.parent).name for file in files]
+    labels = [gas or folder for gas, folder in zip(gases, folders, strict=True)]
+    return {"label": (labels, "the folder names")}, list(levels)
 
 
 def _storable(name: str) -> str:

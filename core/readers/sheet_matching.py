@@ -32,8 +32,11 @@ def sheet_columns(
     if unused := len(sheet) - len(set(rows.tolist())):
         account.note(f"{unused} row(s) of {path.name} name files that were not imported.")
     columns = {name: sheet[name].to_numpy(str)[rows] for name in sheet.columns if name != key}
-    for name in list(columns):
-        if (role := role_of(name)) in NAMING_ROLES and role not in map(str.casefold, columns):
+    # In a log, a column of this name is a sensor.
+    gas_column = next((name for name in columns if name.casefold() == "gas"), None)
+    for name in sorted(columns, key=lambda name: name == gas_column):
+        role = "label" if name == gas_column else role_of(name)
+        if role in NAMING_ROLES and role not in map(str.casefold, columns):
             columns[str(role)] = columns[name]
         if name.casefold() == "role":
             columns[name] = np.array([text.casefold() or "sample" for text in columns[name]])

@@ -60,4 +60,6 @@ def read_sparse_rows(source: Source, data: bytes) -> xr.Dataset:
         per_cycle={"label": labels, "domain": batch[1] if batch else source.path.stem, "ppm": ppm},
         concentration_ppm=ppm_by_label(np.array(labels), np.array(ppm)) if has_ppm else None,
     )
-    return recording.assign_coords(sensor=("feature", np.arange(width) // 8)) if is_drift_set else recording
+    if not is_drift_set:
+        return recording
+    return recording.assign_coords(sensor=("feature", [name.partition("_")[0] for name in _DRIFT_FEATURES]))

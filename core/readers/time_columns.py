@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose.core.arrays import Floats
-from enose.core.readers.dates import SECONDS_PER_DAY, read_moments, seconds_since_1970
+from enose.core.readers.dates import SECONDS_PER_DAY, read_moments, read_split_moments, seconds_since_1970
 from enose.core.readers.headings import NAMING_ROLES, role_of, words
 from enose.core.readers.log import Column, Source
 from enose.core.readers.shapes import cell_kind
@@ -41,8 +41,10 @@ class Times:
 
 def find_times(columns: list[Column], source: Source) -> tuple[list[Times], list[Column]]:
     """The times that the columns hold, and the columns that are neither times nor row counters."""
+    split, columns = read_split_moments(columns)
     stamps = [column for column in columns if _is_stamps(column)]
     found, rest = _stamp_times(stamps, source), list[Column]()
+    found += [Times("", split.seconds, split.is_dated)] if split else []
     has_clock = any(_steps(times.seconds).any() for times in found)
     has_header, counted = any(column.is_named for column in columns), False
     for place, column in enumerate(column for column in columns if not _is_stamps(column)):

@@ -299,3 +299,9 @@ def test_an_unreadable_bme688_label_file_leaves_the_kits_numbers(tmp_path, names
 def test_a_quoted_cell_of_a_sample_sheet_may_follow_a_space(tmp_path):
     sheet = read_sample_sheet(write(tmp_path / "s.csv", 'file, label\na, "tea, black"\n'))
     assert sheet.values.tolist() == [["a", "tea, black"]]
+
+
+def test_the_drift_sets_sensors_are_named_as_in_its_features(tmp_path):
+    row = "1;10.0 " + " ".join(f"{index}:0.5" for index in range(1, 129))
+    recording = imported(tmp_path / "batch1.dat", f"{row}\n{row}\n")
+    assert recording["sensor"].sel(feature=["s01_dR", "s16_dR_norm"]).values.tolist() == ["s01", "s16"]

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from enose.core import InputError, Recipe, import_logs
@@ -84,3 +85,25 @@ def test_the_limit_on_files_is_the_last_count_allowed(tmp_path, monkeypatch):
     assert folder_of(tmp_path, "a.csv b.csv").sizes["cycle"] == 2
     with pytest.raises(InputError, match="limit"):
         folder_of(tmp_path, "c.csv")
+
+
+@pytest.mark.parametrize(
+    ("names", "labels", "levels"),
+    [
+        ("CO_10ppm_1.csv CO_500_ppb_1.csv NO2_0.5ppm_1.csv air_1.csv", "air CO CO NO2", [0, 10, 0.5, 0.5]),
+        ("CO/5ppm.csv CO/20ppm.csv NO/5ppm.csv NO/20ppm.csv", "CO CO NO NO", [5, 20, 5, 20]),
+        ("CO/5ppm/a.csv CO/5ppm/b.csv CO/20ppm/a.csv", "CO CO CO", [5, 5, 20]),
+        ("CO_1ppm_NO_2ppm.csv CO_3ppm.csv", "CO_1ppm_NO_2ppm CO", [0, 3]),
+    ],
+)
+def test_a_level_in_a_name_is_a_concentration_and_no_class(tmp_path, names, labels, levels):
+    recording = folder_of(tmp_path, names)
+    assert " ".join(column(recording, "label")) == labels
+    assert recording["concentration"].sum("species").values.tolist() == levels
+
+
+def test_an_empty_level_is_zero_only_beside_a_stated_one(tmp_path):
+    sheet = write(tmp_path / "s.csv", "file,Gas,CO ppm,NO ppm\n1,CO,5,\n2,NO,n/a,2\n3,tea,,\n")
+    recording = folder_of(tmp_path, "1.csv 2.csv 3.csv", sheet=sheet)
+    np.testing.assert_array_equal(recording["concentration"], [[5, 0], [np.nan, 2], [np.nan, np.nan]])
+    assert column(recording, "label") == ["CO", "NO", "tea"]

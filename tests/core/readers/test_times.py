@@ -17,6 +17,7 @@ def timed(tmp_path, times, heading="time", **choices):
     [
         "2031-04-28 14:05:0{}",
         "2031-04-28T14:05:0{}Z",
+        "2031-04-28 14:05:0{} UTC",
         "2031-04-28T16:35:0{}+02:30",
         "28.04.2031 14:05:0{},000",
         "4/28/2031 2:05:0{} PM",
@@ -99,3 +100,28 @@ def test_december_is_a_month(tmp_path, date):
 
 def test_a_time_column_without_one_number_is_no_clock(tmp_path):
     assert "No times are logged" in notes(timed(tmp_path, ["nan"] * 5))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Year,Month,Day,Hour,Minute,Second,a", "2031,4,28,14,5,{0},{1}"),
+        ("day,month,year,hours,min,sec,a", "28,4,31,14,5,{0},{1}"),
+        ("Scan,Time,a,Alarm 101", "{0},04/28/2031 14:05:0{0}:000,{1},0"),
+        (
+            '"TOA5","Hut","CR1000"\n"TIMESTAMP","RECORD","a"\n"TS","RN","mV"\n"","","Avg"',
+            '"2031-04-28 14:05:0{0}",50{0},{1}',
+        ),
+    ],
+)
+def test_a_data_loggers_clock_and_counters_are_no_sensors(tmp_path, header, row):
+    recording = imported(
+        tmp_path / "log.dat", lines([header, *(row.format(i, i * 7 % 11) for i in range(3, 9))])
+    )
+    assert column(recording.isel(channel=recording["kind"] == "gas"), "channel") == ["a"]
+    assert recording["started_at"] == np.datetime64("2031-04-28T14:05:03")
+
+
+def test_one_elapsed_time_in_three_units_is_not_summed(tmp_path):
+    rows = (f"{i / 360:.4f},{i / 6:.3f},{10 * i},{i * 7 % 11}" for i in range(9))
+    assert imported(tmp_path / "log.csv", lines(["hours,minutes,seconds,a", *rows])).attrs["period_s"] < 10.1
