@@ -1,6 +1,6 @@
 """Hypothesis strategies for rigs, samples, carriers, protocols, faults and whole recordings.
 
-Each shrinks towards the plainest case: one sensor, few short cycles, no fault and seed 0.
+Each shrinks towards the plainest case: one sensor, few short cycles, few faults and seed 0.
 """
 
 from collections.abc import Sequence
@@ -35,7 +35,8 @@ __all__ = [
     "save_case",
 ]
 
-Range = tuple[int, int]
+Range = tuple[int, int] | int
+"""The least and the most, or one number for both."""
 
 patient = settings(
     deadline=None,
@@ -57,7 +58,7 @@ _SIZES: dict[str, dict[str, st.SearchStrategy[Any]]] = {
     "dropout": {"share": st.sampled_from([0.2, 0.5, 1.0]), "together": st.booleans()},
     "noise": {"sd_v": st.sampled_from([0.02, 0.2])},
     "spike": {"every_s": st.sampled_from([10.0, 2.0]), "height_v": st.sampled_from([0.1, 2.0])},
-    "saturation": {"rail_v": st.sampled_from([2.0, 1.0, 0.3])},
+    "saturation": {"rail_v": st.sampled_from([0.3, 1.0, 2.0])},
     "clock": {"jitter_s": st.sampled_from([0.01, 0.1]), "stall_chance": st.sampled_from([0.0, 0.05])},
     "lost_frames": {"enter": st.sampled_from([0.1, 0.5])},
     "repeated_frames": {"chance": st.sampled_from([0.1, 0.5])},
@@ -65,10 +66,19 @@ _SIZES: dict[str, dict[str, st.SearchStrategy[Any]]] = {
 }
 
 
+def _ends(span: Range) -> tuple[int, int]:
+    return (span, span) if isinstance(span, int | float) else span
+
+
+def _names(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
 @st.composite
 def rigs(draw: st.DrawFn, channels: Range = (1, 8), parts: Sequence[str] = MOS_PARTS) -> SimulatedRigSpec:
     """An array of these parts, with its own converter, rate, flow and gas supply."""
-    drawn = draw(st.lists(st.sampled_from(parts), min_size=channels[0], max_size=channels[1]))
+    least, most = _ends(channels)
+    drawn = draw(st.lists(st.sampled_from(_names(parts)), min_size=least, max_size=most))
     tables = {
         "name": "case-rig",
         "rate_hz": draw(st.sampled_from([1, 2, 5])),
@@ -90,9 +100,9 @@ def protocols(
     """Baseline, exposure and purge, at the rig's own flow."""
     return Protocol(
         steps=(
-            Step(name="baseline", duration_s=draw(st.integers(*baseline_s))),
-            Step(name="sample", duration_s=draw(st.integers(*exposure_s)), route="sample"),
-            Step(name="purge", duration_s=draw(st.integers(*purge_s))),
+            Step(name="baseline", duration_s=draw(st.integers(*_ends(baseline_s)))),
+            Step(name="sample", duration_s=draw(st.integers(*_ends(exposure_s))), route="sample"),
+            Step(name="purge", duration_s=draw(st.integers(*_ends(purge_s)))),
         )
     )
 
@@ -102,8 +112,10 @@ def samples(
     draw: st.DrawFn, labels: Sequence[str] = GASES, classes: Range = (2, 4), cycles: Range = (2, 6)
 ) -> SampleSet:
     """Some of these gases or organisms, each with its own number of cycles."""
-    drawn = draw(st.lists(st.sampled_from(labels), min_size=classes[0], max_size=classes[1], unique=True))
-    return SampleSet(counts={label: draw(st.integers(*cycles)) for label in drawn})
+    labels = _names(labels)
+    least, most = (min(count, len(set(labels))) for count in _ends(classes))
+    drawn = draw(st.lists(st.sampled_from(labels), min_size=least, max_size=most, unique=True))
+    return SampleSet(counts={label: draw(st.integers(*_ends(cycles))) for label in drawn})
 
 
 @st.composite
@@ -154,8 +166,14 @@ def experiments(
 ) -> Experiment:
     """A rig, a protocol and samples; by default of gases, and with no fault.
 
+    With `fault` there is always at least one, so that every recording has `truth` and `fault`.
     With `carrier`, organisms are measured in broth and again in the drawn carrier, the domain "target".
     """
+    given = {"rig": rig, "protocol": protocol, "sample_set": sample_set, "carrier": carrier, "fault": fault}
+    for name, strategy in given.items():
+        if not isinstance(strategy, st.SearchStrategy | None):
+            example = f"strategies.{name.removesuffix('_set')}s(...)"
+            raise InputError(f"{name} takes a strategy, such as {example}, and got {strategy!r:.60}.")
     spec = draw(rigs() if rig is None else rig)
     steps = draw(protocols() if protocol is None else protocol)
     sets = [draw(samples(GASES if carrier is None else ORGANISMS) if sample_set is None else sample_set)]
@@ -164,7 +182,7 @@ def experiments(
         sets = [sets[0].model_copy(update={"domain": domain}) for domain in ("broth", "target")]
         tables["carriers"] = {"target": draw(carrier)}
     if fault is not None:
-        tables["faults"] = draw(st.lists(fault, max_size=max_faults))
+        tables["faults"] = draw(st.lists(fault, min_size=min(1, max_faults), max_size=max_faults))
     experiment = Experiment(spec, steps, tuple(sets), Simulation(**tables), draw(st.integers(0, 2**16)))
     if fault is not None:  # a heater's fault needs a rig with heaters
         assume(not problems(spec, experiment.simulation, ()))

@@ -36,7 +36,7 @@ def test_an_import_cannot(tmp_path):
 def test_the_plainest_fault_of_each_kind_strikes(kind):
     plainest = settings(max_examples=30, phases=["generate"])
     experiments = strategies.experiments(fault=strategies.faults(kind))
-    experiment = find(experiments, lambda case: bool(case.simulation.faults), settings=plainest)
+    experiment = find(experiments, bool, settings=plainest)
     assert experiment.record()["fault"].values.any()
 
 
@@ -51,3 +51,20 @@ def test_a_carrier_gives_two_domains_of_the_same_labels(recording):
 def test_a_misspelt_fault_is_named():
     with pytest.raises(InputError, match="Did you mean 'leak'"):
         strategies.faults("leek")
+
+
+@given(
+    strategies.recordings(
+        rig=strategies.rigs(channels=2, parts="MQ-3"),
+        protocol=strategies.protocols(baseline_s=5, exposure_s=10, purge_s=5),
+        sample_set=strategies.samples(labels=["ethanol"], cycles=3),
+        fault=strategies.faults("spike"),
+    )
+)
+def test_one_value_stands_for_a_range_and_a_fault_always_brings_truth(recording):
+    assert recording["truth"].shape == (3, round(20 / recording.attrs["period_s"]), 2)
+
+
+def test_a_name_in_place_of_a_strategy_is_explained():
+    with pytest.raises(InputError, match=r"fault takes a strategy, such as strategies\.faults"):
+        find(strategies.experiments(fault="dropout"), bool)
