@@ -5,6 +5,7 @@ import io
 import os
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
@@ -26,7 +27,19 @@ def build_app() -> typer.Typer:
     return app
 
 
-def _overview() -> None:
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"enose-bench {version('enose-bench')}")
+        raise typer.Exit
+
+
+def _overview(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     """A test bench for electronic noses. Start with `enose run wound` or `enose init`.
 
     Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 the rig failed.

@@ -1,5 +1,6 @@
 """A run on hardware in its output folder: begun afresh or resumed, and followed on the terminal."""
 
+import shlex
 from pathlib import Path
 
 import xarray as xr
@@ -49,4 +50,5 @@ class _Opening(Observer):
         self.has_started = True
         output_folder.clear_conclusions(self._folder)
         (self._folder / output_folder.RECORDING).unlink(missing_ok=True)
-        self._operator.say(f"Follow it with: enose watch {self._folder}\nType help for the commands.")
+        folder = shlex.quote(self._folder.as_posix())
+        self._operator.say(f"Follow it with: enose watch {folder}\nType help for the commands.")

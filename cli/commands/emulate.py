@@ -1,5 +1,6 @@
 """`enose emulate`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -42,7 +43,8 @@ def emulate(
                 print_json({"rig_file": write, "speed": factor or speed, "devices": running.places})
             else:
                 print(running.summary)
-                print(f"In another terminal: enose run SCENARIO --rig {write}\nCtrl-C stops the emulator.")
+                named = shlex.quote(write.as_posix())
+                print(f"In another terminal: enose run SCENARIO --rig {named}\nCtrl-C stops the emulator.")
             sys.stdout.flush()
             while True:
                 running.emulator.raise_if_failed(wait_s=0.2)

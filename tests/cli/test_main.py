@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 
 def python(code, **options):
@@ -17,3 +18,7 @@ def test_any_script_is_printed_through_a_pipe_of_a_narrow_code_page(tmp_path):
     code = r"from enose.cli.main import main; main(['init', '\u5927\u80a0', '--json'])"
     printed = python(code, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert "大肠" in json.loads(printed)["scenario"]
+
+
+def test_the_version_is_that_of_the_installed_package(enose):
+    assert enose("--version").out == f"enose-bench {version('enose-bench')}\n"
