@@ -92,7 +92,10 @@ def _in_figures(
         if exponent < 0.01:
             yield f"{key}.datasheet.{species}: Rs/R0 must fall as the ppm rises. Give points as [ppm, Rs/R0]."
         elif ratio >= air_ratio:
-            yield f"{key}.datasheet.{species}: Rs/R0 must lie below air_ratio, which is {air_ratio:g}."
+            yield (
+                f"{key}.datasheet.{species}: Rs/R0 must lie below air_ratio, which is {air_ratio:g}. "
+                "Give points as [ppm, Rs/R0], and air_ratio as the datasheet's Rs/R0 in clean air."
+            )
 
 
 def _species_or_families(key: str, names: Iterable[str], library: Library) -> Iterator[str]:

@@ -25,6 +25,9 @@ def recording_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def load_recordings(paths: Sequence[Path]) -> xr.Dataset:
+    for path in paths:
+        if path.is_dir() and not is_recording(path):
+            raise InputError(f"{path} holds no recording. `enose import` makes one from a folder of logs.")
     files = recording_files(paths)
     runs = [
         file.with_name(output_folder.RECORDING) if file.name == output_folder.JOURNAL else file

@@ -14,8 +14,8 @@ from enose.study.analyses.calibration.fitting import fit_trace, is_chamber_slowe
 from enose.study.analyses.calibration.humidity import humidity_of
 from enose.study.analyses.calibration.merit import Sensor
 from enose.study.analyses.calibration.sensor_file import can_be_simulated, sensor_file
-from enose.study.analyses.calibration.series import MIN_LEVELS, Series, series_of
-from enose.study.analyses.calibration.settings import PER_SENSOR, Calibration
+from enose.study.analyses.calibration.series import Series, series_of
+from enose.study.analyses.calibration.settings import MIN_LEVELS, PER_SENSOR, Calibration
 from enose.study.analyses.calibration.switching import with_switches_found
 from enose.study.analyses.calibration.traces import Timing, Trace, traces_of
 from enose.study.analyses.choosing import chosen_channels

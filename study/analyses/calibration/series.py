@@ -14,8 +14,8 @@ from enose.core.features.windows import window_mean
 from enose.rig.assembly import DISCARDED
 from enose.rig.mixing.sources import MixingTable
 from enose.rig.plan import HUMIDITY_COLUMN
+from enose.study.analyses.calibration.settings import MIN_LEVELS
 
-MIN_LEVELS = 3
 SAME_LEVEL = 0.03
 """Measured levels that differ by less than this share are repeats."""
 SAME_HUMIDITY_PERCENT = 4.0

@@ -8,6 +8,7 @@ from pydantic import field_validator
 from enose.study.analyses.base import Analysis, Context, Outcome
 from enose.study.damage import Damage
 
+MIN_LEVELS = 3
 PER_SENSOR = (
     "lod_ppm",
     "loq_ppm",
