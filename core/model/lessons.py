@@ -9,6 +9,7 @@ import xarray as xr
 from enose.core.arrays import Array, Floats, Ints
 from enose.core.errors import InputError
 from enose.core.limits import MAX_MODEL_CLASSES
+from enose.core.lines import parse_cell
 from enose.core.model.folds import runs_of_neighbours
 from enose.core.model.model import UNKNOWN, has_class_in_two_groups
 from enose.core.recording import cycle_column, split_groups
@@ -38,6 +39,15 @@ class Lessons:
     level_groups: Ints
     """For validating concentrations."""
     warnings: list[str]
+
+    @property
+    def unmeasured(self) -> dict[str, list[str]]:
+        """A gas's curve would read another class's response as that gas."""
+        return {
+            str(name): gases
+            for code, name in enumerate(self.classes)
+            if (gases := [gas for gas, ppm in self.levels.items() if np.isnan(ppm[self.codes == code]).all()])
+        }
 
 
 def usable_cycles(recording: xr.Dataset, label: str, columns: Sequence[str]) -> tuple[xr.Dataset, list[str]]:
@@ -98,7 +108,10 @@ def _obstacle(classes: Array, codes: Ints, groups: Ints, label: str) -> str:
     if len(classes) > MAX_MODEL_CLASSES:
         return f"The column '{label}' has {len(classes):,} classes; the limit is {MAX_MODEL_CLASSES:,}."
     if len(classes) == len(codes):
-        return f"Each {label} occurs once, so none can be checked on a cycle that was not trained on."
+        return (
+            f"Each {label} occurs once, so none can be checked on a cycle that was not trained on. If a log "
+            "holds several exposures, import it with --cut onsets or --cycle-s."
+        )
     if not has_class_in_two_groups(codes, groups):
         return (
             "Each class is a single group, so none can be checked on a group that was not trained on. Record "
@@ -120,10 +133,19 @@ def _stated_levels(recording: xr.Dataset, columns: Sequence[str]) -> dict[str, F
         species = map(str, recording["species"].values)
         levels = dict(zip(species, recording["concentration"].values.T, strict=True))
     for name in columns:
-        if (column := cycle_column(recording, name)).dtype.kind not in "fiu":
-            raise InputError(f"The column '{name}' holds text, so it cannot be learnt as a concentration.")
-        levels[name] = column.astype(float)
+        levels[name] = _as_numbers(name, cycle_column(recording, name))
     for name, ppm in levels.items():
         if (ppm < 0).any():
             raise InputError(f"'{name}' has a negative concentration, {np.nanmin(ppm):g}.")
     return levels
+
+
+def _as_numbers(name: str, column: Array) -> Floats:
+    """The columns of logs, sheets and file names are all kept as text."""
+    if column.dtype.kind in "fiu":
+        return column.astype(float)
+    read = {text: parse_cell(text) for text in np.unique(column.astype(str)).tolist()}
+    numbers = {text: cell[0] for text, cell in read.items() if cell and cell[1].lower() in ("", "ppm")}
+    if unread := [text for text in read if text not in numbers]:
+        raise InputError(f"The column '{name}' holds text, such as '{unread[0]}', so it is no concentration.")
+    return np.array([numbers[text] for text in column.astype(str)])

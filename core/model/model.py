@@ -64,6 +64,8 @@ class Model(Part):
     """Condensed training cycles, from which `Repair` and `Transfer` learn when they are needed."""
     codes: Ints
     """Their classes; −1 for none."""
+    unmeasured: dict[str, list[str]] = {}
+    """For each class, the gases of which none of its training cycles stated a level."""
     is_adapted: bool = False
     cautions: list[str] = []
     """What anyone who reads its answers should know."""
@@ -155,6 +157,7 @@ class Model(Part):
             concentrations={
                 name: Concentration(*(level * [1, *[1 if is_known else np.nan] * 2]).tolist())
                 for name, level in levels.items()
+                if name not in self.unmeasured.get(nearest, ())
             },
         )
 

@@ -121,6 +121,7 @@ def train_model(
         quantifiers=[each.quantifier for each in quantified],
         curves=curves[kept],
         codes=lessons.codes[kept],
+        unmeasured=lessons.unmeasured,
         cautions=[SIMULATED] if is_simulated(recording) else [],
         provenance=_provenance(recording),
     )

@@ -12,6 +12,7 @@ from enose.core.model.model import UNKNOWN, Concentration, Model, Prediction
 from enose.core.wording import counted
 
 NAME_COLUMNS = ("specimen", "file", "source")
+MUCH_LONGER = 1.5
 NO_LEVEL = Concentration(np.nan, np.nan, np.nan)
 
 
@@ -23,6 +24,8 @@ class Answer:
     stated: str
     """The label that the data carry, which the model never reads."""
     prediction: Prediction
+    exposures: int = 1
+    """In a log that was not cut into cycles there may be several. The answer is for the first."""
 
     def __str__(self) -> str:
         prediction = self.prediction
@@ -32,7 +35,8 @@ class Answer:
         return f"Cycle {self.cycle} ({self.name}): {', '.join(filter(None, parts))}"
 
     def as_json(self) -> dict[str, Any]:
-        return {"cycle": self.cycle, "name": self.name, "stated": self.stated, **asdict(self.prediction)}
+        about = {"cycle": self.cycle, "name": self.name, "stated": self.stated}
+        return about | asdict(self.prediction) | {"exposures": self.exposures}
 
 
 def answers_for(model: Model, recording: xr.Dataset, first: int = 1) -> list[Answer]:
@@ -40,8 +44,24 @@ def answers_for(model: Model, recording: xr.Dataset, first: int = 1) -> list[Ans
         filled = (recording[name].values.astype(str).tolist() for name in names if name in recording.coords)
         return next((texts for texts in filled if any(texts)), [""] * recording.sizes["cycle"])
 
-    rows = zip(column(*NAME_COLUMNS), column(model.label_column), model.predict(recording), strict=True)
+    names, stated, predictions = column(*NAME_COLUMNS), column(model.label_column), model.predict(recording)
+    rows = zip(names, stated, predictions, _exposures(model, recording), strict=True)
     return [Answer(number, *row) for number, row in enumerate(rows, first)]
+
+
+def _exposures(model: Model, recording: xr.Dataset) -> list[int]:
+    """Only a cycle much longer than those of the training is searched for more than one."""
+    counts = [1] * recording.sizes["cycle"]
+    if (timing := model.intake.timing) is None or "heater" in recording:
+        return counts
+    lengths = recording["length"].values
+    usual_frames = (timing.onset_s + timing.response_s) / recording.attrs["period_s"]
+    for index in np.flatnonzero(lengths > MUCH_LONGER * usual_frames):
+        from enose.core.onsets import find_onsets
+
+        values = recording["signal"][index, : lengths[index]].sel(channel=list(model.intake.units)).values
+        counts[index] = max(len(find_onsets(values)), 1)
+    return counts
 
 
 def full_table(model: Model, answers: Sequence[Answer]) -> pd.DataFrame:
@@ -69,7 +89,7 @@ def short_table(model: Model, answers: Sequence[Answer]) -> pd.DataFrame:
             "Label": [each.label for each in predictions],
             "Confidence": [_percent(each.confidence) for each in predictions],
             "Found (ppm)": ["\n".join(_found(each)) for each in predictions],
-            "Note": [_note(each) for each in predictions],
+            "Note": [_notes(answer) for answer in answers],
         }
     )
     return table.loc[:, (table != "").any()]
@@ -90,18 +110,31 @@ def tally(model: Model, answers: Sequence[Answer]) -> str:
 
 
 def cautions(model: Model, answers: Sequence[Answer]) -> list[str]:
-    """The model's own, and what to do about a batch that it does not know."""
+    """The model's own, and what to do about uncut logs and a batch that it does not know."""
+    found = list(model.cautions)
+    if uncut := sum(answer.exposures > 1 for answer in answers):
+        found.append(
+            f"In {counted(uncut, 'cycle')}, only the first of several exposures was answered. To answer "
+            "each, `enose import --cut onsets` the logs first."
+        )
     unlike = sum(answer.prediction.unlikeness > 1 for answer in answers)
     if unlike > len(answers) / 4 and len(answers) >= 10 and model.classifier and not model.is_adapted:
         advice = "If these are the same odours in a new batch, carrier or device, try --adapt."
-        return [*model.cautions, f"Many cycles are unlike the training data. {advice}"]
-    return model.cautions
+        if model.quantifiers:
+            advice += " If they are at new levels, train with a group for each level, as by --group ppm."
+        found.append(f"Many cycles are unlike the training data. {advice}")
+    return found
 
 
 def _without_shared_file(names: list[str]) -> list[str]:
     """Where each folder holds a log of the same name, the folder alone tells them apart."""
     folders, _, files = zip(*(name.rpartition("/") for name in names), strict=True) if names else ((), (), ())
     return list(folders) if all(folders) and len(set(files)) == 1 < len(set(folders)) else names
+
+
+def _notes(answer: Answer) -> str:
+    several = f"first of {answer.exposures} exposures" if answer.exposures > 1 else ""
+    return "; ".join(filter(None, [_note(answer.prediction), several]))
 
 
 def _note(prediction: Prediction) -> str:

@@ -5,7 +5,8 @@ from scipy.special import softmax
 
 from enose.core import InputError, Transfer, make_recording, train_model
 from enose.core.model.rule import Rule
-from support.odours import labels_of, nearest_of, odours
+from enose.study.models.answers import answers_for, cautions
+from support.odours import ODOURS, SENSORS, labels_of, nearest_of, odours, pulses
 
 NEW = odours(30, seed=1)
 TRUTH = NEW["label"].values
@@ -133,3 +134,22 @@ def test_a_lone_stranger_among_the_cycles_adapted_to_stays_unknown(model):
     batch = odours(25, seed=3, gains=2)
     batch["signal"][7] = odours(1, ["smoke"], gains=2)["signal"].values[0]
     assert np.flatnonzero(labels_of(model.adapted(batch), batch) == "unknown").tolist() == [7]
+
+
+def test_a_class_with_no_stated_levels_is_given_none():
+    labels, ppm = np.repeat(["mint", "tar"], 12), np.tile([10, 20, 40, 80], 6)
+    heights = np.array([ODOURS[label] for label in labels]) * ppm[:, None] / 40
+    stated = np.where(labels == "mint", ppm.astype(str), "")
+    recording = pulses(heights, per_cycle={"label": labels, "dose": stated})
+    mint, tar = train_model(recording, concentrations=["dose"]).model.predict(recording.isel(cycle=[1, 13]))
+    assert mint.concentrations["dose"].ppm == pytest.approx(20, rel=0.2)
+    assert (tar.nearest, tar.concentrations) == ("tar", {})
+
+
+def test_a_log_of_several_exposures_is_not_passed_off_as_one(model):
+    logs = [NEW["signal"].values[0], NEW["signal"].values[:3].reshape(-1, 5)]
+    logs[0] = np.vstack([logs[0], np.random.default_rng(0).normal(logs[0][-1], 0.01, (160, 5))])
+    uncut = make_recording(np.array(logs), origin="imported", names=SENSORS, period_s=1.0)
+    answers = answers_for(model, uncut)
+    assert [answer.exposures for answer in answers] == [1, 3]
+    assert "--cut onsets" in cautions(model, answers)[0]
