@@ -144,6 +144,9 @@ def response_pattern(recording: xr.Dataset, *, name: str = "response-pattern") -
         image = axes.imshow(
             scores, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="none"
         )
+        if np.isnan(scores).any():  # blank, they would pass for the mean
+            axes.patch.set(hatch="////", edgecolor=FAINT)
+            axes.set_title("Hatched: too few values", fontsize=8)
         name_ticks(axes.xaxis, columns)
         name_ticks(axes.yaxis, table.iloc[:, 0])
         canvas.colorbar(image, label="Standard deviations", fraction=0.03, pad=0.015)
