@@ -13,6 +13,7 @@ from enose.cli import commands
 from enose.cli.terminal import ExitCode
 from enose.core.errors import InputError
 from enose.core.processes import collect_less_often
+from enose.core.wording import printable
 from enose.rig.errors import RigError
 
 
@@ -55,11 +56,11 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app()(args=arguments, prog_name="enose")
     except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(ExitCode.BAD_INPUT)
     except MemoryError as error:
         print(f"Error: the job does not fit this computer's memory. {error}".rstrip(), file=sys.stderr)
         sys.exit(ExitCode.BAD_INPUT)
     except RigError as error:
-        print(f"The rig failed: {error}", file=sys.stderr)
+        print(printable(f"The rig failed: {error}"), file=sys.stderr)
         sys.exit(ExitCode.RIG_FAILED)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from enose.core.progress import Progress
+from enose.core.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +55,10 @@ def data_files(data: list[Path] | None, more_data: list[Path] | None, rig: str |
     return [*(data or []), *(more_data or [])]
 
 
+def print_lines(*lines: object) -> None:
+    print(printable("\n".join(map(str, lines))), flush=True)
+
+
 def print_json(result: Any) -> None:
     from enose.core.files import json_text
 
@@ -77,10 +82,16 @@ def print_table(rows: "pd.DataFrame", title: str = "", note: str = "") -> None:
         # A long metric name has no spaces to wrap at, and would be cut in mid-word.
         is_metric = place > 0 and len(str(name)) > 20 and " " not in str(name)
         heading = re.sub(r"(\.|_(?=[^.]{7}))", "\\1\n", str(name)) if is_metric else str(name)
-        table.add_column(Text(heading), justify=justify, overflow="fold", no_wrap=is_name)
+        table.add_column(Text(printable(heading)), justify=justify, overflow="fold", no_wrap=is_name)
     for row in cells:
         table.add_row(*map(Text, row))
-    Console().print(*filter(None, [Text(title, "bold")]), table, *filter(None, [Text(note)]), "", sep="\n")
+    Console().print(
+        *filter(None, [Text(printable(title), "bold")]),
+        table,
+        *filter(None, [Text(printable(note))]),
+        "",
+        sep="\n",
+    )
 
 
 @contextmanager
@@ -97,6 +108,7 @@ def progress_bar(hidden: bool = False) -> Iterator[Progress]:
 
         def show(activity: str, done: int, total: int) -> None:
             nonlocal announced
+            activity = printable(activity)
             if activity != announced and not console.is_terminal:
                 console.print(escape(activity), highlight=False)
             announced = activity

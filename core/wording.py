@@ -3,6 +3,13 @@
 import re
 from collections.abc import Sequence
 
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """A control character in a name would make a whole XML file unreadable, or steer a terminal."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
 
 def counted(count: float, one: str, many: str = "") -> str:
     return f"{count:,.0f} {one if count == 1 else many or one + 's'}"

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 
+from enose.core.wording import printable
 from enose.rig.errors import RigError
 from enose.rig.events import Event
 from enose.rig.observer import Observer
@@ -19,11 +20,8 @@ MAX_LINES_AHEAD = 1_000
 
 
 def say_on_stderr(message: str) -> None:
-    text = "".join(
-        character if character.isprintable() or character == "\n" else " " for character in message
-    )
     with suppress(OSError):  # a closed terminal must not end a campaign
-        print(text, file=sys.stderr, flush=True)
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 class Operator:

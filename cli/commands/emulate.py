@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from enose.cli.terminal import JsonOption, OverwriteOption, print_json
+from enose.cli.terminal import JsonOption, OverwriteOption, print_json, print_lines
 
 
 def emulate(
@@ -42,7 +42,7 @@ def emulate(
             if as_json:
                 print_json({"rig_file": write, "speed": factor or speed, "devices": running.places})
             else:
-                print(running.summary)
+                print_lines(running.summary)
                 named = shlex.quote(write.as_posix())
                 print(f"In another terminal: enose run SCENARIO --rig {named}\nCtrl-C stops the emulator.")
             sys.stdout.flush()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from enose.cli.terminal import JsonOption, OverwriteOption, RecipeOption, print_json, print_table
+from enose.cli.terminal import JsonOption, OverwriteOption, RecipeOption, print_json, print_lines, print_table
 
 MAX_ROWS_PRINTED = 16
 
@@ -47,10 +47,10 @@ def inspect(
     if as_json:
         print_json({**inspection.as_json(), "page": page})
         return
-    print(inspection.contents, end="\n\n")
+    print_lines(inspection.contents, "")
     table = affected_columns(inspection)
     if 0 < len(table.rows) <= MAX_ROWS_PRINTED:
         print_table(table.rows, table.caption)
     if inspection.findings:
         print_table(findings_table(inspection).rows)
-    print(inspection.verdict, f"Page: {page.resolve()}", sep="\n")
+    print_lines(inspection.verdict, f"Page: {page.resolve()}")

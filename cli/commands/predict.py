@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from enose.cli.terminal import JsonOption, OverwriteOption, print_json, print_table
+from enose.cli.terminal import JsonOption, OverwriteOption, print_json, print_lines, print_table
 
 MAX_ROWS_SHOWN = 200
 
@@ -73,7 +73,7 @@ def predict(
         from enose.study.models.live import predict_live
 
         def tell(answer: object) -> None:
-            say_on_stderr(str(answer)) if as_json else print(answer, flush=True)
+            say_on_stderr(str(answer)) if as_json else print_lines(answer)
 
         try:
             answers = predict_live(
@@ -99,4 +99,4 @@ def predict(
         is_cut = len(answers) > MAX_ROWS_SHOWN
         note = f"These are the first {MAX_ROWS_SHOWN}; --out and --json give all." if is_cut else ""
         print_table(short_table(model, answers[:MAX_ROWS_SHOWN]), note=note)
-    print(tally(model, answers), *(f"Warning: {text}" for text in warnings), sep="\n")
+    print_lines(tally(model, answers), *(f"Warning: {text}" for text in warnings))

@@ -21,6 +21,7 @@ from enose.cli.terminal import (
     SetOption,
     data_files,
     print_json,
+    print_lines,
     print_table,
     progress_bar,
 )
@@ -92,7 +93,7 @@ def run(
             )
         if results.checks:
             print_table(checks_table(results.checks).rows.drop(columns="Quantity"), "Checks")
-        print(*results.findings, results.verdict, f"Report: {(finished.folder / REPORT).resolve()}", sep="\n")
+        print_lines(*results.findings, results.verdict, f"Report: {(finished.folder / REPORT).resolve()}")
     raise typer.Exit(ExitCode.PASSED if results.passed else ExitCode.CHECK_FAILED)
 
 

@@ -18,6 +18,7 @@ from enose.cli.terminal import (
     SetOption,
     data_files,
     print_json,
+    print_lines,
     print_table,
     progress_bar,
 )
@@ -119,5 +120,5 @@ def sweep(
         if not result.failures.empty:
             print_table(result.failures.head(MAX_FAILURES_PRINTED), "Runs that failed")
         lines = [*result.findings, *result.cautions, result.verdict]
-        print(*lines, f"Report: {(result.folder / REPORT).resolve()}", sep="\n")
+        print_lines(*lines, f"Report: {(result.folder / REPORT).resolve()}")
     raise typer.Exit(ExitCode.PASSED if result.failures.empty else ExitCode.CHECK_FAILED)

@@ -11,6 +11,7 @@ from enose.cli.terminal import (
     OverwriteOption,
     RecipeOption,
     print_json,
+    print_lines,
     print_table,
     progress_bar,
 )
@@ -87,5 +88,5 @@ def train(
         return
     for table in account.tables(training):
         print_table(table.rows, table.caption)
-    print(account.verdict(training), *(f"Warning: {text}" for text in account.cautions(training)), sep="\n")
-    print(f"Model: {out}", f"Report: {report.resolve()}", sep="\n")
+    print_lines(account.verdict(training), *(f"Warning: {text}" for text in account.cautions(training)))
+    print_lines(f"Model: {out}", f"Report: {report.resolve()}")

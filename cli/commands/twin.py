@@ -12,6 +12,7 @@ from enose.cli.terminal import (
     OverwriteOption,
     RecipeOption,
     print_json,
+    print_lines,
     print_table,
     progress_bar,
 )
@@ -66,7 +67,7 @@ def twin(
         return
     for table in (*account.measure_tables(study), account.channel_table(study)):
         print_table(table.rows, table.caption)
-    print(f"Steps: {account.steps_text(study)}.", "Not determined:", sep="\n")
-    print(*(f"  {text}" for text in account.undetermined(study)), sep="\n")
-    print(account.verdict(study)[0], *(f"Warning: {text}" for text in account.cautions(study)), sep="\n")
-    print(f"Run it: {command}", f"Report: {(folder / REPORT).resolve()}", sep="\n")
+    print_lines(f"Steps: {account.steps_text(study)}.", "Not determined:")
+    print_lines(*(f"  {text}" for text in account.undetermined(study)))
+    print_lines(account.verdict(study)[0], *(f"Warning: {text}" for text in account.cautions(study)))
+    print_lines(f"Run it: {command}", f"Report: {(folder / REPORT).resolve()}")

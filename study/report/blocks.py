@@ -1,10 +1,11 @@
 """What a page is made of. Every string in a block is plain text, and is escaped when it is shown."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
+
+from enose.core.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,7 +16,6 @@ Tone = Literal["good", "bad", "caution", "neutral"]
 REBUILT_MARK = "[rebuilt]"
 REBUILT_NOTE = f"{REBUILT_MARK}: rebuilt from its description, so it may differ from the original."
 """Stands on every table and figure that shows the mark."""
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -114,11 +114,6 @@ def _figures_in(blocks: Sequence[Block]) -> Iterator[Figure]:
             yield block
         elif isinstance(block, Folded):
             yield from _figures_in(block.blocks)
-
-
-def printable(text: str) -> str:
-    """A control character in a name would make a whole XML file unreadable, or steer a terminal."""
-    return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def cell_text(value: object, in_percent: bool = False) -> str:

@@ -12,7 +12,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, MaxNLocator
 from rich.cells import cell_len
 
-from enose.study.report.blocks import REBUILT_MARK, REBUILT_NOTE, Figure, printable
+from enose.core.wording import printable
+from enose.study.report.blocks import REBUILT_MARK, REBUILT_NOTE, Figure
 from enose.study.report.names import two_line_names
 from enose.study.report.plotting import COLOURS, LEGEND_PT, MUTED, STYLE, WIDTH_IN, letters_in
 

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from enose.core.files import write_text
-from enose.study.report.blocks import Table, Tone, printable
+from enose.core.wording import printable
+from enose.study.report.blocks import Table, Tone
 from enose.study.results import CheckResult, Status
 
 _TONES: dict[Status, Tone] = {"passed": "good", "failed": "bad", "skipped": "caution"}

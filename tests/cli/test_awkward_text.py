@@ -90,3 +90,12 @@ def test_names_stay_text(enose, long_profile, files_arrive_whole):
         assert drawn_text("again/report.html") >= {*GASES, *PARTS}
         done("sweep", "sensor-selection", "--on", "twin", "--set", "repeats=1", "--jobs", 1, "--out", "sweep")
         drawn_text("sweep/report.html")
+
+
+def test_an_escape_code_in_a_name_does_not_reach_the_terminal(enose):
+    check = '{name="a\\u001b[2Jb", metric="classify.default.accuracy", at_least=101}'
+    failed = enose("run", "smoke", "--set", f"checks=[{check}]")
+    refused = enose("run", "a\x1b[2Jb")
+    for text in (failed.out, refused.err):
+        assert "a\ufffd[2Jb" in text
+        assert "\x1b" not in text

@@ -71,7 +71,7 @@ def test_a_resumed_run_purges_asks_for_a_fresh_sample_and_records_the_break(path
     [event] = events_of(recording)
     assert (event.kind, event.cycle) == ("break", 0)
     assert "The cycle of b was broken off" in event.text
-    assert (np.diff(recording["started_at"].values) > np.timedelta64(0)).all()
+    assert (np.diff(recording["started_at"].values) > np.timedelta64(0, "s")).all()
 
 
 def test_the_operators_changes_outlive_a_crash(path):
