@@ -1,21 +1,21 @@
 """Each injected fault against the checks that catch it, for docs/check.md.
 
-    python benchmarks/studies/check.py [--rounds 10] [--first-seed 100000]
+    python benchmarks/studies/check.py [--rounds 30] [--first-seed 200000] [--routines]
 
 Every run has its own array of sensors. Its reference is a healthy check of that array on the day before.
-The limits were developed on seeds below 100000.
+The limits were developed on seeds below 100000. --routines compares shorter and longer routines instead.
 """
 
 import argparse
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from enose.rig.health.judging import judge
 from enose.rig.health.references import References
-from enose.rig.health.settings import CheckSettings
+from enose.rig.health.settings import QUICK, CheckSettings
 from enose.rig.health.trace import Trace
 from enose.rig.plan import SECONDS_PER_DAY
 from enose.sim.faults.kinds import FAULTS
@@ -23,10 +23,18 @@ from enose.sim.spec import Simulation
 from enose.study import load_rig
 from enose.study.checkup.faults import takes_channels
 from enose.study.checkup.measuring import REFERENCE_GAS_SPREAD, fitted_to, measure, plan_for, plumbing_of
+from enose.study.checkup.strength import with_strongest_sample
 
 RIGS = ("wound", "voc", "arduino")
 EARLIEST_ONSET_S = 3600
-ARRAYS_PER_ROUND = 16
+ARRAYS_PER_ROUND = 8
+ROUTINES = {
+    "`--quick`": QUICK,
+    "`--set soak_s=120`": {"soak_s": 120},
+    "`--set strength=1`, the rig's usual sample": {"strength": 1},
+    "The default": {},
+    "`--set soak_s=3000`": {"soak_s": 3000},
+}
 PARTS = {
     "leak": "gas line",
     "blockage": "gas line",
@@ -47,12 +55,14 @@ class Bench:
 
     name: str
     seed: int
+    keys: dict = field(default_factory=dict)
 
     def __post_init__(self):
         rig_file = load_rig(self.name)
         flaws = rig_file.imperfections.model_copy(update={"unit_seed": self.seed})
         self.rig_file = rig_file.model_copy(update={"imperfections": flaws})
-        self.settings = fitted_to(self.rig_file, CheckSettings())
+        settings = fitted_to(self.rig_file, CheckSettings(**self.keys))
+        self.settings = with_strongest_sample(self.rig_file, settings, self.seed)
         self.references = References([Trace(self._measure(self.seed, 0).recording)])
 
     def _measure(self, seed, days, faults=(), spread=REFERENCE_GAS_SPREAD):
@@ -90,13 +100,14 @@ def is_named(alarms, kind, channel):
     return bool(alarms[0].channels) and {name for alarm in alarms for name in alarm.channels} == {channel}
 
 
-def fault_runs(bench, rng):
+def fault_runs(bench, rng, onsets=("before", "during")):
     settings = bench.settings
     valves_shut_s = settings.empty_s + settings.loaded_s + settings.sample_s
     for kind in FAULTS:
         if takes_channels(kind) and not bench.channels_for(kind):
             continue
-        for onset, span_s in (("before", (-EARLIEST_ONSET_S, 0)), ("during", (0, valves_shut_s))):
+        for onset in onsets:
+            span_s = (-EARLIEST_ONSET_S, 0) if onset == "before" else (0, valves_shut_s)
             channel = str(rng.choice(bench.channels_for(kind))) if takes_channels(kind) else None
             fault = {"kind": kind, "start_s": SECONDS_PER_DAY + rng.uniform(*span_s)}
             fault |= {"channels": [channel]} if channel else {}
@@ -105,6 +116,7 @@ def fault_runs(bench, rng):
                 "rig": bench.name,
                 "kind": kind,
                 "onset": onset,
+                "minutes": recording.sizes["time"] / bench.rig_file.rate_hz / 60,
                 "struck": bool(recording["fault"].values.any()),
                 "caught": bool(alarms),
                 "named": is_named(alarms, kind, channel),
@@ -131,7 +143,7 @@ def one_round(first_seed):
     for name in RIGS:
         for number in range(ARRAYS_PER_ROUND):
             bench, rng = Bench(name, first_seed + number), np.random.default_rng([first_seed, number])
-            healthy += healthy_runs(bench, rng, with_variants=number % 4 == 0)
+            healthy += healthy_runs(bench, rng, with_variants=number % 2 == 0)
         faults += fault_runs(bench, rng)
     return pd.DataFrame(faults), pd.DataFrame(healthy)
 
@@ -155,7 +167,7 @@ def share(flags):
 
 def print_tables(faults, healthy):
     def count(runs, column="named"):
-        return f"{runs[column].sum()}/{runs['struck'].sum()}" if len(runs) else "–"
+        return f"{runs[column].sum()}/{len(runs)}" if len(runs) else "–"
 
     rows = []
     for kind, runs in faults.groupby("kind", sort=False):
@@ -171,23 +183,10 @@ def print_tables(faults, healthy):
         ("Before the check", faults[faults["onset"] == "before"]),
         ("Mid-check", faults[faults["onset"] == "during"]),
     ):
-        struck = runs[runs["struck"]]
-        rows.append(
-            [
-                title,
-                share(runs["named"]),
-                *(share(struck[name]) for name in ("named", "caught", "named alone")),
-            ]
-        )
+        struck = runs.loc[runs["struck"], "named"]
+        rows.append([title, *map(share, (runs["named"], runs["caught"], struck, runs["named alone"]))])
     print_rows(
-        [
-            "The fault begins",
-            "Named, of all runs",
-            "Named, if it struck",
-            "Any alarm, if it struck",
-            "Named with no reference, if it struck",
-        ],
-        rows,
+        ["The fault begins", "Named", "Any alarm", "Named, if it struck", "Named with no reference"], rows
     )
     rows = [
         [
@@ -200,12 +199,30 @@ def print_tables(faults, healthy):
     print_rows(["Healthy runs with an alarm", *RIGS, "All"], rows)
 
 
+def print_routines(seeds):
+    rows = []
+    for title, keys in ROUTINES.items():
+        benches = (Bench(name, seed, keys) for seed in seeds for name in RIGS)
+        runs = pd.DataFrame(
+            run
+            for bench in benches
+            for run in fault_runs(bench, np.random.default_rng(bench.seed), ["before"])
+        )
+        minutes = dict.fromkeys(f"{length:.0f}" for length in runs["minutes"].agg(["min", "max"]))
+        rows.append([title, " to ".join(minutes), share(runs["named"])])
+    print_rows(["Routine", "Minutes", "Named"], rows)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--first-seed", type=int, default=200_000)
+    parser.add_argument("--routines", action="store_true")
     arguments = parser.parse_args()
-    rounds = [one_round(arguments.first_seed + ARRAYS_PER_ROUND * done) for done in range(arguments.rounds)]
-    runs = [pd.concat(tables, ignore_index=True) for tables in zip(*rounds, strict=True)]
-    print_tables(*runs)
-    print_surprises(*runs)
+    seeds = [arguments.first_seed + ARRAYS_PER_ROUND * done for done in range(arguments.rounds)]
+    if arguments.routines:
+        print_routines(seeds)
+    else:
+        runs = [pd.concat(tables, ignore_index=True) for tables in zip(*map(one_round, seeds), strict=True)]
+        print_tables(*runs)
+        print_surprises(*runs)

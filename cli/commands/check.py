@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from enose.cli.terminal import ExitCode, JsonOption, OutOption, OverwriteOption, print_json, print_table
+from enose.cli.terminal import (
+    ExitCode,
+    JsonOption,
+    OutOption,
+    OverwriteOption,
+    print_json,
+    print_lines,
+    print_table,
+)
 
 
 def check(
@@ -20,6 +28,9 @@ def check(
     ] = None,
     no_sample: Annotated[
         bool, typer.Option("--no-sample", help="Check only what needs no sample and no valve.")
+    ] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="End after the purge, in 5 to 8 minutes. Rare faults are missed.")
     ] = False,
     fault: Annotated[
         list[str] | None,
@@ -36,7 +47,7 @@ def check(
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Check in a few minutes that a rig is fit to measure, and say what to look at if not.
+    """Check in 20 minutes that a rig is fit to measure, and say what to look at if not.
 
     Writes recording.nc, results.json, report.html and junit.xml.
     """
@@ -45,6 +56,7 @@ def check(
     if sample and no_sample:
         raise typer.BadParameter("give --sample or --no-sample, not both.")
 
+    from enose.rig.health.settings import QUICK
     from enose.rig.operator import say_on_stderr
     from enose.rig.stopping import Stopped
     from enose.study.checkup.run import check_rig
@@ -52,7 +64,7 @@ def check(
     from enose.study.overrides import parse_assignments
     from enose.study.report.verdicts import checks_table
 
-    overrides = parse_assignments(assignments or [])
+    overrides = (QUICK if quick else {}) | parse_assignments(assignments or [])
     overrides |= {"sample": sample or ""} if sample or no_sample else {}
     try:
         checkup = check_rig(
@@ -73,7 +85,7 @@ def check(
     else:
         title = f"Check of {checkup.rig}{' (simulated)' * checkup.simulated}"
         print_table(checks_table(checkup.checks).rows, title)
-        print(*checkup.closing_lines, f"Report: {(checkup.folder / REPORT).resolve()}", sep="\n")
+        print_lines(*checkup.closing_lines, f"Report: {(checkup.folder / REPORT).resolve()}")
     if checkup.trace is None:
         raise typer.Exit(ExitCode.RIG_FAILED)
     raise typer.Exit(ExitCode.PASSED if checkup.passed else ExitCode.CHECK_FAILED)

@@ -9,12 +9,15 @@ from enose.core.detectors.faults import Fault, has
 from enose.core.detectors.traces import SPIKE_NOISES
 from enose.rig.health.cycle import saturated_frames
 from enose.rig.health.link import is_silent
-from enose.rig.health.settings import EMPTY, LOADED, PURGE, CheckSettings
-from enose.rig.health.trace import LEVEL_S, Trace, detrended
-from enose.rig.health.verdict import Verdict, failed, failed_on, passed
+from enose.rig.health.settings import EMPTY, PURGE, SAMPLE, CheckSettings
+from enose.rig.health.spikes import tallest_spikes
+from enose.rig.health.trace import LEVEL_S, Trace
+from enose.rig.health.verdict import Verdict, failed, failed_on, passed, skipped
+from enose.rig.health.waves import strongest_waves
 
 DEAD, SATURATED, STUCK, GLITCHES = "Dead channels", "Saturated channels", "Stuck channels", "Spikes, zeros"
-NOISE, HUM, DRIFT = "Noise", "Hum", "Drift"
+NOISE, HUM, DRIFT, HEADROOM = "Noise", "Hum", "Drift", "Headroom"
+RAIL_FRAMES = 3
 BOTTOM_SHARE, USUAL_SUPPLY_V = 0.01, 5.0
 """A cold MOS sensor resists about 100 times more, so its divider reads under this share of the supply."""
 TOP_SHARE = 0.015
@@ -22,17 +25,17 @@ TOP_SHARE = 0.015
 MEDIAN_RANGE_NOISES = 5
 """The range of some ten medians of noise alone, in standard errors of a mean."""
 QUIET_SHARE, QUIET_CODES = 0.0005, 1.5
-"""Noise or hum below this share of the range, or these steps of the converter, is never a fault."""
-NOISY_PERCENT, NOISY_CODES = 0.3, 3
-HUM_CODES, HUM_VARIANCE_SHARE, HUM_PERIODS = 0.7, 0.7, 2.0
+"""Noise below this share of the range, or these steps of the converter, is never a fault."""
+NOISY_PERCENT, NOISY_LEVEL_PERCENT, NOISY_CODES = 1.5, 5.0, 3
+"""A working rig of MQ sensors may have noise of 1 % of its range, and one read in ohms 3 % of its level."""
+HUM_CODES, SPIKE_CODES = 0.7, 4.4
 LEAST_LEVEL_SHARE = 0.1
 """A channel that rests near zero moves by a large share of nothing, so its level counts as at least this."""
 
 
 def dead(trace: Trace, sound: Mask) -> Verdict:
     first, last = (np.median(part, axis=0) for part in _ends(trace))
-    full_scale = np.where(np.isin(trace.units, ("V", "")), np.minimum(trace.span, USUAL_SUPPLY_V), trace.span)
-    bottom = trace.low + BOTTOM_SHARE * full_scale
+    bottom = trace.low + BOTTOM_SHARE * _full_scale(trace)
     has_sunk = first - trace.low > 3 * (last - trace.low)
     never_rises = trace.values.max(axis=0) < bottom
     ends_at_zero = has(trace.faults[-trace.frames_in(2 * LEVEL_S) :], Fault.LOST_ZERO).all(axis=0)
@@ -44,17 +47,39 @@ def dead(trace: Trace, sound: Mask) -> Verdict:
 
 
 def saturated(trace: Trace, sound: Mask) -> Verdict:
-    at_rail = saturated_frames(trace.raw, trace.faults, trace.low, trace.high)
-    at_rail |= trace.raw > trace.high - TOP_SHARE * trace.span
-    at_rail &= ~has(trace.faults, Fault.LOST_ZERO)
-    if (found := sound & (at_rail.sum(axis=0) >= 3)).any():
+    """Held at a rail, or clipped short of one. A peak that touches the range's end is left to `headroom`."""
+    at_end = _at_end_of_range(trace)
+    is_held = at_end[-RAIL_FRAMES:].all(axis=0) | (at_end[trace.during(EMPTY)].sum(axis=0) >= RAIL_FRAMES)
+    clipped = saturated_frames(trace.raw, trace.faults, trace.low, trace.high) & ~at_end
+    # A noisy plateau touches its highest code now and then. A clip stays there.
+    spanned = len(clipped) - clipped[::-1].argmax(axis=0) - clipped.argmax(axis=0)
+    if (found := sound & (is_held | (clipped.sum(axis=0) >= np.maximum(RAIL_FRAMES, spanned / 3)))).any():
         advice = (
             "held at a rail. Look for a short or a break, and at the amplifier."
-            if at_rail[-1, found].all()
-            else "clipped. Dilute the sample, or lower the load resistor or the gain."
+            if (is_held | clipped[-1])[found].all()
+            else "clipped short of the range's end. Look at the amplifier's supply, or state the true range."
         )
         return failed_on(SATURATED, trace.names[found].tolist(), advice)
     return passed(SATURATED, f"None of {sound.sum()}.")
+
+
+def headroom(trace: Trace, sound: Mask) -> Verdict:
+    at_end = _at_end_of_range(trace)[trace.during(SAMPLE, PURGE) if trace.has_sample else slice(None)]
+    if (found := sound & (at_end.sum(axis=0) >= RAIL_FRAMES)).any():
+        advice = "at the end of the range. Dilute the sample, or lower the load resistor or the gain."
+        return failed_on(HEADROOM, trace.names[found].tolist(), advice)
+    reached = (100 * (trace.values.max(axis=0) - trace.low) / (trace.high - trace.low))[sound]
+    if not trace.has_range[sound].any():
+        return skipped(HEADROOM, "The channels' range is not known.")
+    found_at = f"The highest channel reaches {np.nanmax(reached):.0f} % of its range"
+    return passed(
+        HEADROOM, f"{found_at}, the median one {np.nanmedian(reached):.0f} %. Above that, a clip is not seen."
+    )
+
+
+def _at_end_of_range(trace: Trace) -> Mask:
+    at_end = (trace.raw <= trace.low) | (trace.raw > trace.high - TOP_SHARE * trace.span)
+    return np.asarray(at_end & ~has(trace.faults, Fault.LOST_ZERO))
 
 
 def stuck(trace: Trace, sound: Mask) -> Verdict:
@@ -72,32 +97,37 @@ def stuck(trace: Trace, sound: Mask) -> Verdict:
     return passed(STUCK, f"None of {sound.sum()}.")
 
 
-def glitches(trace: Trace, sound: Mask) -> Verdict:
+def glitches(trace: Trace, sound: Mask, settings: CheckSettings) -> Verdict:
     """A divider's noise changes with its level, so a spike must stand out of the noisiest stretch."""
-    stands_out = np.abs(trace.raw - trace.values) > SPIKE_NOISES * trace.noise_by_window.max(axis=0)
-    kinds = {
-        "spikes": has(trace.faults, Fault.SPIKE) & stands_out,
-        "false zeros": has(trace.faults, Fault.LOST_ZERO),
-        "overflows": has(trace.faults, Fault.OVERFLOW),
+    least = np.maximum(settings.max_spike_percent / 100 * trace.span, SPIKE_CODES * trace.resolution)
+    heights = np.where(has(trace.faults, Fault.SPIKE), np.abs(trace.raw - trace.values), 0).max(axis=0)
+    heights[heights <= np.maximum(least, SPIKE_NOISES * trace.noise_by_window.max(axis=0))] = 0
+    heights = sound * np.maximum(heights, tallest_spikes(trace, least))
+    tallest = int(np.argmax(heights / trace.span))
+    seen = {
+        f"spikes of up to {trace.amount(heights[tallest], tallest)}": heights > 0,
+        "false zeros": sound & has(trace.faults, Fault.LOST_ZERO).any(axis=0),
+        "overflows": sound & has(trace.faults, Fault.OVERFLOW).any(axis=0),
     }
-    seen = {kind: sound & where.any(axis=0) for kind, where in kinds.items()}
     if (found := np.any(list(seen.values()), axis=0)).any():
         what = " and ".join(kind for kind, where in seen.items() if where.any())
-        advice = f"{what}. Look for a loose contact, or a relay or motor on the same supply."
+        advice = f"{what}. Look for a loose contact, or a valve, relay or motor on the same supply."
+        advice += _if_usual("max_spike_percent", heights / trace.span) * bool(heights.any())
         return failed_on(GLITCHES, trace.names[found].tolist(), advice)
     return passed(GLITCHES, "None.")
 
 
 def noise(trace: Trace, sound: Mask, settings: CheckSettings, references: Sequence[Trace]) -> Verdict:
     worst, percent = trace.noise_by_window.max(axis=0), settings.max_noise_percent
-    limit = np.maximum((percent or NOISY_PERCENT) / 100 * trace.span, NOISY_CODES * trace.resolution)
-    least = _quiet(trace, QUIET_CODES)
+    noisy_percent = percent or np.where(trace.has_range, NOISY_PERCENT, NOISY_LEVEL_PERCENT)
+    limit = np.maximum(noisy_percent / 100 * trace.span, NOISY_CODES * trace.resolution)
     if references:
         usual = np.max([old.noise_by_window.max(axis=0) for old in references], axis=0)
-        limit = np.maximum(settings.max_noise_ratio * usual, least)
-    elif percent is None:
-        usual = np.median((worst / trace.span)[sound]) * trace.span
-        limit = np.minimum(limit, np.maximum(settings.max_noise_ratio * usual, least))
+        limit = np.maximum(settings.max_noise_ratio * usual, _quiet(trace, QUIET_CODES))
+    elif percent is None and (peers := sound & trace.has_range).any():  # only they share a converter
+        usual = np.median((worst / trace.span)[peers]) * trace.span
+        by_peers = np.maximum(settings.max_noise_ratio * usual, _quiet(trace, NOISY_CODES))
+        limit = np.where(peers, np.minimum(limit, by_peers), limit)
     channel = int(np.argmax(np.where(sound, worst / limit, -1)))
     rms, allowed = trace.amount(worst[channel], channel), trace.amount(limit[channel], channel)
     found = f"{rms} rms; the limit is {allowed}."
@@ -105,47 +135,42 @@ def noise(trace: Trace, sound: Mask, settings: CheckSettings, references: Sequen
         return passed(NOISE, f"Nearest its limit is {trace.names[channel]}: {found}")
     advice = "Look at the contacts, the shielding and the ground."
     if not references:
-        enough = 150 * (worst / trace.span)[sound].max()
-        advice += f" If this is usual for the rig, add --set max_noise_percent={enough:.2g}"
+        advice += _if_usual("max_noise_percent", (worst / trace.span)[sound])
     return failed_on(NOISE, trace.names[is_noisy].tolist(), f"up to {found} {advice}")
 
 
-def hum(trace: Trace, sound: Mask) -> Verdict:
-    """Sampling turns mains hum into a slow wave. It is told from wander by being one clean sine."""
-    frames = np.flatnonzero(trace.during(EMPTY, LOADED))
-    ticks = np.rint((trace.time_s[frames] - trace.time_s.min()) / trace.period_s).astype(int)
-    frames, ticks = frames[ticks < 2 * len(frames)], ticks[ticks < 2 * len(frames)]  # a prompt leaves a gap
-    quiet, padded = detrended(trace.values[frames]), 8 * len(frames)
-    lowest = round(HUM_PERIODS * padded / len(frames))
-    spectra = (np.abs(np.fft.rfft(np.bincount(ticks, column), padded))[lowest:-lowest] for column in quiet.T)
-    heights, bins = np.array([(spectrum.max(), spectrum.argmax()) for spectrum in spectra]).T
-    amplitude = 2 * heights / len(frames)
-    is_clean = amplitude**2 / 2 > HUM_VARIANCE_SHARE * quiet.var(axis=0)
-    if (found := sound & is_clean & (amplitude > _quiet(trace, HUM_CODES))).any():
+def hum(trace: Trace, sound: Mask, settings: CheckSettings) -> Verdict:
+    amplitude, period_s = strongest_waves(trace)
+    least = np.maximum(settings.max_hum_percent / 100 * _full_scale(trace), HUM_CODES * trace.resolution)
+    if (found := sound & (amplitude > least)).any():
         channel = int(np.argmax(found * amplitude / trace.span))
-        period_s = padded * trace.period_s / (lowest + bins[channel])
-        wave = f"a wave of ±{trace.amount(amplitude[channel], channel)} every {period_s:.2g} s."
+        wave = f"a wave of ±{trace.amount(amplitude[channel], channel)} every {period_s[channel]:.2g} s."
         advice = "Look for mains hum: the shielding, the ground and the power supply."
+        advice += _if_usual("max_hum_percent", (amplitude / _full_scale(trace))[found])
         return failed_on(HUM, trace.names[found].tolist(), f"{wave} {advice}")
     return passed(HUM, "No steady wave in the baseline.")
 
 
-def drift(trace: Trace, sound: Mask, settings: CheckSettings) -> Verdict:
+def drift_percent(trace: Trace) -> Floats:
     quiet = trace.values[trace.during(EMPTY)]
     parts = np.array_split(quiet, max(len(quiet) // trace.frames_in(LEVEL_S), 2))
     by_chance = np.maximum(trace.resolution, MEDIAN_RANGE_NOISES * trace.noise / np.sqrt(len(parts[-1])))
     change = np.maximum(np.ptp([np.median(part, axis=0) for part in parts], axis=0) - by_chance, 0)
     level = np.maximum(np.abs(trace.baseline), LEAST_LEVEL_SHARE * trace.span)
-    percent = np.where(sound, 100 * change / level, -1)
+    return np.asarray(100 * change / level)
+
+
+def drift(trace: Trace, sound: Mask, settings: CheckSettings) -> Verdict:
+    percent = np.where(sound, drift_percent(trace), -1)
     channel = int(percent.argmax())
     found = (
-        f"{percent[channel]:.1f} % in {len(quiet) * trace.period_s:.0f} s; "
+        f"{percent[channel]:.1f} % in {trace.during(EMPTY).sum() * trace.period_s:.0f} s; "
         f"the limit is {settings.max_drift_percent:g} %."
     )
     moving = percent > settings.max_drift_percent
-    if is_shared(moving):
+    if moving.any() and is_shared(stirring := percent > settings.max_drift_percent / 2):
         advice = "Let the rig warm up and purge, then look at the carrier gas and the heaters' supply."
-        note = f"{moving.sum()} baselines move, by up to {found} {advice}"
+        note = f"{stirring.sum()} baselines move, by up to {found} {advice}"
         return failed(DRIFT, note, "carrier gas", "heater supply")
     if moving.any():
         advice = "Let it warm up and purge, then look at its heater and socket."
@@ -156,6 +181,16 @@ def drift(trace: Trace, sound: Mask, settings: CheckSettings) -> Verdict:
 def is_shared(affected: Mask) -> bool:
     """Three channels do not fail on one morning unless they have a cause in common."""
     return bool(affected.sum() >= 3)
+
+
+def _if_usual(key: str, shares: Floats) -> str:
+    return f" If this is usual for the rig, add --set {key}={150 * shares.max():.2g}"
+
+
+def _full_scale(trace: Trace) -> Floats:
+    """A converter's range may be much wider than the sensors' supply."""
+    is_volts = np.isin(trace.units, ("V", ""))
+    return np.asarray(np.where(is_volts, np.minimum(trace.span, USUAL_SUPPLY_V), trace.span))
 
 
 def _quiet(trace: Trace, codes: float) -> Floats:

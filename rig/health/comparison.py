@@ -10,57 +10,60 @@ from enose.rig.health.trace import LEVEL_S, Trace
 from enose.rig.health.verdict import Verdict, failed, failed_on, passed, skipped
 
 BASELINE, RESPONSE, CARRIER = "Baseline", "Response", "Carrier gas"
-COMMON_SHARE = 0.7
+COMMON_SHARE = 0.6
 """The median channel has only the drift that all share, which is about half of the variance."""
 RESPONSE_SPREADS = 8
 DRY_PERCENT, WETTER_POINTS = 10.0, 3.0
 
 
-def baseline_shifts(trace: Trace, references: References, settings: CheckSettings) -> Floats:
+def shifts_in_limits(trace: Trace, level: Floats, usual: Floats, settings: CheckSettings) -> Floats:
     """In units of each channel's limit. For a resistance, a rise is positive."""
-    level = trace.baseline
-    usual = nearest(level, references.baselines)
-    usual = usual + np.clip(level - usual, -trace.resolution / 2, trace.resolution / 2)
     in_resistance = trace.log_resistance(level) - trace.log_resistance(usual)
-    shifts = np.where(
+    return 100 * np.where(
         np.isfinite(in_resistance),
         in_resistance / settings.max_resistance_shift_percent,
         (level - usual) / trace.span / settings.max_offset_shift_percent,
     )
-    return np.asarray(100 * shifts / references.drift_slack(trace))
+
+
+def shared_shift(name: str, found: str, common: float) -> Verdict:
+    if common > 0:
+        advice = "Resistances have risen: look at the heaters' supply, or for drier air."
+        return failed(name, f"{found} {advice}", "heater supply")
+    advice = "Look at the carrier gas, its dryer and filter, and let the rig warm up."
+    return failed(name, f"{found} {advice}", "carrier gas")
 
 
 def baseline(trace: Trace, sound: Mask, references: References, settings: CheckSettings) -> Verdict:
-    shifts = np.where(sound, baseline_shifts(trace, references, settings), 0)
-    resists = sound & np.isfinite(trace.log_resistance(trace.baseline))
+    usual = nearest(trace.baseline, references.baselines)
+    rounded = usual + np.clip(trace.baseline - usual, -trace.resolution / 2, trace.resolution / 2)
+    shifts = (
+        sound * shifts_in_limits(trace, trace.baseline, rounded, settings) / references.drift_slack(trace)
+    )
+    resists = sound & trace.is_resistance
     common = float(np.median(shifts[resists])) if is_shared(resists) else 0.0
     channel = int(np.abs(shifts).argmax())
-    usual = nearest(trace.baseline, references.baselines)
     found = f"{trace.amount(trace.baseline[channel], channel)}, from {trace.amount(usual[channel], channel)}"
     moved = np.abs(shifts) > 1
     if is_shared(moved) or abs(common) > COMMON_SHARE:
-        note = f"The baselines have moved together; {trace.names[channel]} is at {found}."
-        if common > 0:
-            advice = "Resistances have risen: look at the heaters' supply, or for drier air."
-            return failed(BASELINE, f"{note} {advice}", "heater supply")
-        advice = "Look at the carrier gas, its dryer and filter, and let the rig warm up."
-        return failed(BASELINE, f"{note} {advice}", "carrier gas")
+        together = f"The baselines have moved together; {trace.names[channel]} is at {found}."
+        return shared_shift(BASELINE, together, common)
     if moved.any():
         advice = "Look at the sensor's heater voltage and its socket."
         return failed_on(BASELINE, trace.names[moved].tolist(), f"the baseline is at {found}. {advice}")
     return passed(BASELINE, f"Furthest on {trace.names[channel]}: {found}.")
 
 
-def carrier(trace: Trace, references: References) -> Verdict:
-    """Room air may be as humid as it likes. A gas that was dry must stay dry."""
+def carrier(trace: Trace, references: References, is_stated_dry: bool) -> Verdict:
+    """Room air may be as humid as it likes. A gas that was dry, or is stated to be, must stay dry."""
     if (humidity := _humidity_percent(trace)) is None:
         return skipped(CARRIER, "The rig has no ambient channel in %RH.")
     usual = [levels[0] for old in references.traces if (levels := _humidity_percent(old))]
-    usual_percent = max(usual, default=humidity[0])
+    usual_percent = max(usual, default=min(humidity[0], WETTER_POINTS) if is_stated_dry else humidity[0])
     if usual_percent > DRY_PERCENT or (not usual and usual_percent > WETTER_POINTS):
         return skipped(CARRIER, f"At {humidity[0]:.0f} %RH, the gas is not known to be meant to be dry.")
     if humidity[1] > usual_percent + WETTER_POINTS:
-        found = f"{humidity[1]:.1f} %RH, up from {usual_percent:.1f}."
+        found = f"{humidity[1]:.1f} %RH; the limit is {usual_percent + WETTER_POINTS:.1f}."
         return failed(CARRIER, f"{found} Look at the dryer, and for a leak.", "carrier gas")
     return passed(CARRIER, f"Dry, at {humidity[1]:.1f} %RH.")
 
@@ -79,19 +82,28 @@ def response_ratios(trace: Trace, references: References) -> Floats:
     return np.asarray(trace.response / np.where(references.is_strong, usual, np.nan))
 
 
-def common_gain(trace: Trace, sound: Mask, references: References) -> float:
-    return float(np.nanmedian(response_ratios(trace, references)[sound]))
+def sample_strength(trace: Trace, sound: Mask, references: References) -> float:
+    """How much gas the median channel has met, over that in the references."""
+    compared = sound & references.is_strong
+    doses = trace.dose[compared]
+    return float(np.median(doses / nearest(doses, [old.dose[compared] for old in references.traces])))
 
 
 def response(trace: Trace, sound: Mask, references: References, settings: CheckSettings) -> Verdict:
-    ratios, gain = response_ratios(trace, references), common_gain(trace, sound, references)
+    strength = sample_strength(trace, sound, references)
+    most = (1 + settings.max_sample_change_percent / 100) ** references.slack
+    if not 1 / most <= strength <= most:
+        found = f"The sample seems to have {100 * strength:.0f} % of its strength in the reference."
+        advice = "Look at how it was made, then at the flow, and for sensors that are all poisoned."
+        return failed(RESPONSE, f"{found} {advice}", "sample")
+    ratios = response_ratios(trace, references)
+    gain = float(np.nanmedian(ratios[sound]))
     limit = references.slack * settings.max_response_change_percent / 100
-    if abs(gain - 1) > limit:
-        found = f"The median channel gives {100 * gain:.0f} % of the reference's response."
-        return failed(RESPONSE, f"{found} Look at how the sample was made, and at the flow.", "sample")
     usual_size = np.abs(references.traces[0].response) + 1e-30
-    errors = np.where(sound, np.abs(ratios - np.clip(ratios, min(gain, 1), max(gain, 1))), np.nan)
-    is_out = errors > np.maximum(2 * limit, RESPONSE_SPREADS * trace.spread / usual_size)
+    errors = np.where(
+        sound, np.abs(ratios - np.clip(ratios, min(gain, strength, 1), max(gain, strength, 1))), np.nan
+    )
+    is_out = errors > np.maximum(limit, RESPONSE_SPREADS * trace.spread / usual_size)
     if is_out.any():
         shares = ", ".join(f"{100 * ratio:.0f} %" for ratio in ratios[is_out][:6])
         advice = "Look at the sensor's heater; it may also be poisoned or worn out."

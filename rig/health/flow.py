@@ -10,6 +10,7 @@ from enose.rig.health.settings import (
     LOW_FLOW_SHARE,
     PURGE,
     SAMPLE,
+    SOAK,
     CheckSettings,
 )
 from enose.rig.health.trace import LEVEL_S, Trace
@@ -25,7 +26,7 @@ def flow(trace: Trace, set_sccm: float, settings: CheckSettings) -> Verdict:
         return skipped(FLOW, NO_METER)
     levels = [
         float(np.median(sccm[trace.during(step)][-trace.frames_in(LEVEL_S) :]))
-        for step in (EMPTY, LOADED, SAMPLE, PURGE)
+        for step in (EMPTY, LOADED, SAMPLE, PURGE, SOAK)
         if trace.during(step).any()
     ]
     worst = max(levels, key=lambda level: abs(level - set_sccm))

@@ -9,8 +9,8 @@ import numpy as np
 from enose.core.arrays import Floats, Mask
 from enose.rig.health.curve import FALL_FROM, RISE, Curve, timing_channels
 from enose.rig.health.references import References, nearest
-from enose.rig.health.settings import EMPTY, LOADED, PURGE, CheckSettings
-from enose.rig.health.trace import Trace
+from enose.rig.health.settings import EMPTY, LOADED, PURGE, SOAK, SWITCHING, CheckSettings
+from enose.rig.health.trace import LEVEL_S, Trace
 from enose.rig.health.verdict import Verdict, channel_list, failed, passed, skipped
 
 VALVES, VALVE_DELAY, VALVE_SEAL, LEAK, CARRY_OVER = (
@@ -22,6 +22,7 @@ VALVES, VALVE_DELAY, VALVE_SEAL, LEAK, CARRY_OVER = (
 )
 LEAST_RECOVERY = 0.05
 SEAL_STANDARD_ERRORS = 4
+QUICKENING, LEAST_QUICKENING = 1.4, 0.8
 CARRY_OVER_GROWTH, CARRY_OVER_POINTS = 0.25, 3.0
 """What is left after the purge may grow by this share of what the reference left, plus these points."""
 
@@ -87,7 +88,7 @@ def valve_delay(timing: Timing, tube_s: float, references: References, settings:
     return failed(VALVE_DELAY, f"{found} Look for a sticking valve.", "valves")
 
 
-def valve_seal(trace: Trace, strong: Mask, settings: CheckSettings) -> Verdict:
+def valve_seal(trace: Trace, strong: Mask, references: References, settings: CheckSettings) -> Verdict:
     """The baseline must not move towards the response when the sample goes in behind shut valves."""
     quiet, response = trace.during(EMPTY), trace.response[strong]
     slope = np.polyfit(trace.time_s[quiet], trace.values[quiet][:, strong], 1)[0]
@@ -98,20 +99,42 @@ def valve_seal(trace: Trace, strong: Mask, settings: CheckSettings) -> Verdict:
     error = 100 * float(np.median(trace.spread[strong] / np.abs(response))) / math.sqrt(strong.sum())
     limit = max(settings.max_passing_percent, SEAL_STANDARD_ERRORS * error)
     found = f"{max(percent, 0):.1f} % of the response comes with the valves shut; the limit is {limit:.1f} %."
+    advice = "Look at the valves' seats and the sample's lid."
     if percent > limit:
-        return failed(VALVE_SEAL, f"{found} Look at the valves' seats and the sample's lid.", "valves")
+        return failed(VALVE_SEAL, f"{found} {advice}", "valves")
+    channels = strong & references.is_strong
+    usual = [_quickening(old, channels) for old in references.traces if old.has_same_ending(trace)]
+    if usual and (quickening := _quickening(trace, channels)) > QUICKENING * np.max(
+        [*usual, LEAST_QUICKENING]
+    ):
+        found = f"The response falls {quickening:.1f} times as fast once the sample is out."
+        return failed(VALVE_SEAL, f"{found} {advice}", "valves")
     return passed(VALVE_SEAL, found)
 
 
-def leak(timing: Timing, gain: float, references: References, settings: CheckSettings) -> Verdict:
-    """Pushed gas that escapes slows the response. Room air that a pump draws in dilutes it."""
+def _quickening(trace: Trace, channels: Mask) -> float:
+    """The rate of the fall after the sample is taken out, over that at the purge's end. NaN if it is over."""
+    purge, after = (np.flatnonzero(trace.during(*steps)) for steps in ((PURGE,), (SWITCHING, SOAK)))
+    way, wait = len(purge) // 4, trace.frames_in(LEVEL_S)
+    if not channels.any() or len(after) <= wait + way:
+        return math.nan
+    shares = (trace.excursion[:, channels] / trace.response[channels]).mean(axis=1)
+    ends = (purge[-1] - way, purge[-1], after[wait], after[wait + way])
+    levels = np.array([shares[end - wait // 2 : end + 1].mean() for end in ends])
+    if levels.min() < LEAST_RECOVERY or levels[0] < (1 + LEAST_RECOVERY) * levels[1]:
+        return math.nan
+    return math.log(levels[2] / levels[3]) / math.log(levels[0] / levels[1])
+
+
+def leak(timing: Timing, undiluted: float, references: References, settings: CheckSettings) -> Verdict:
+    """Pushed gas that escapes slows the response. Room air that a pump draws in leaves it `undiluted`."""
     percent, limit = timing.slowing_percent, references.slack * settings.max_slowing_percent
     slowing = f"{abs(percent):.0f} % {'slower' if percent > 0 else 'quicker'} than in the reference"
     if percent > limit:
         advice = "Look for a leak or a blockage: fittings, tubes, filter and pump."
         return failed(LEAK, f"The response is {slowing}. {advice}", "gas line")
-    if 100 * (1 - gain) > references.slack * settings.max_response_change_percent:
-        found = f"The median channel responds {100 * (1 - gain):.0f} % less than in the reference."
+    if undiluted < max(1 - settings.max_dilution_percent / 100, 0) ** references.slack:
+        found = f"The sample seems {100 * (1 - undiluted):.0f} % weaker than in the reference."
         advice = "Try a fresh sample, then look for a leak that lets room air in."
         return failed(LEAK, f"{found} {advice}", "gas line", "sample")
     if math.isnan(percent):
@@ -123,8 +146,8 @@ def carry_over(trace: Trace, strong: Mask, references: References, settings: Che
     percent = float(np.median(_left_percent(trace, strong)))
     purge_s = trace.during(PURGE).sum() * trace.period_s
     found = f"{max(percent, 0):.0f} % of the response is left after {purge_s:.0f} s"
-    is_too_much = percent > settings.max_carry_over_percent
-    if is_too_much or not (shared := strong & references.is_strong).any():
+    if not (shared := strong & references.is_strong).any():
+        is_too_much = percent > settings.max_carry_over_percent
         found += f"; the limit is {settings.max_carry_over_percent:g} %."
     else:
         left = _left_percent(trace, shared)
@@ -139,5 +162,5 @@ def carry_over(trace: Trace, strong: Mask, references: References, settings: Che
 
 
 def _left_percent(trace: Trace, channels: Mask) -> Floats:
-    left = trace.level_ending(PURGE) - trace.level_ending(LOADED)
+    left = np.median(trace.excursion[trace.during(PURGE)][-trace.frames_in(LEVEL_S) :], axis=0)
     return np.asarray(100 * left[channels] / trace.response[channels])

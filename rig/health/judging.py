@@ -1,21 +1,32 @@
 """All checks of a rig, in order from cause to effect, so that the first to fail is the one to look at."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from enose.core.arrays import Mask
 from enose.rig.health import channels, comparison, flow, gas, link
+from enose.rig.health.closing import CLOSING, Closing
 from enose.rig.health.references import References
-from enose.rig.health.settings import CheckSettings
+from enose.rig.health.settings import EMPTY, LOADED, PURGE, SAMPLE, SOAK, CheckSettings
 from enose.rig.health.trace import Trace
-from enose.rig.health.verdict import Verdict, failed, skipped
+from enose.rig.health.verdict import Verdict, channel_list, failed, skipped
 
-GAS_CHECKS = (gas.VALVES, gas.VALVE_SEAL, gas.VALVE_DELAY, gas.LEAK, gas.CARRY_OVER, comparison.RESPONSE)
+GAS_CHECKS = (
+    gas.VALVES,
+    gas.VALVE_SEAL,
+    gas.VALVE_DELAY,
+    gas.LEAK,
+    gas.CARRY_OVER,
+    channels.HEADROOM,
+    comparison.RESPONSE,
+)
 CHECKS = (
     *(link.LINK, link.LOST_FRAMES, link.RATE, link.JITTER, flow.FLOW, flow.FLOW_STEP),
     *(channels.DEAD, channels.SATURATED, channels.STUCK, channels.GLITCHES, channels.NOISE, channels.HUM),
-    *(comparison.CARRIER, channels.DRIFT, comparison.BASELINE, *GAS_CHECKS),
+    *(comparison.CARRIER, channels.DRIFT, comparison.BASELINE, CLOSING, *GAS_CHECKS),
 )
 MOST_LOST_SHARE = 0.2
 NO_REFERENCE = "Needs a reference."
@@ -27,6 +38,9 @@ class Plumbing:
 
     flow_sccm: float
     tube_s: float
+    is_dry: bool
+    is_pushed: bool
+    """If not, or if that is not known, a pump may draw room air in through a leak."""
     out_of_reach: Mapping[str, str]
     """Checks that would mean nothing on this rig, with the reason."""
 
@@ -36,6 +50,19 @@ def judge(
 ) -> list[Verdict]:
     """A verdict for each of `CHECKS`."""
     return _Judge(trace, plumbing, references, settings).all(pace)
+
+
+def habits_of(traces: Sequence[Trace], settings: CheckSettings) -> dict[str, list[str]]:
+    """Where a twin saturates, sinks or drifts, so did the working rig that it was fitted to."""
+    checks: list[Callable[[Trace, Mask], Verdict]] = [channels.dead, channels.saturated, channels.headroom]
+    names = traces[0].names
+    verdicts = [check(trace, np.ones(len(names), bool)) for trace in traces for check in checks]
+    found = [(verdict.name, np.isin(names, verdict.channels)) for verdict in verdicts]
+    found += [(channels.DRIFT, channels.drift_percent(t) > settings.max_drift_percent / 2) for t in traces]
+    return {
+        check: names[np.any([where for name, where in found if name == check], axis=0)].tolist()
+        for check in dict(found)
+    }
 
 
 def after_rig_failure(cause: str) -> list[Verdict]:
@@ -74,40 +101,60 @@ class _Judge:
         self.add(link.lost_frames(trace, settings))
         self.add(link.rate(trace, pace, settings))
         self.add(link.jitter(trace, pace, settings))
-        if np.isnan(trace.raw).all(axis=1).mean() > MOST_LOST_SHARE:
+        is_lost = np.asarray(np.isnan(trace.raw).all(axis=1))
+        parts = [trace.during(*steps) for steps in ((EMPTY, LOADED), (SAMPLE, PURGE), (SOAK,))]
+        if any(is_lost[part].sum() > MOST_LOST_SHARE * part.sum() for part in parts):
             return "Too many frames are lost to tell."
         flows = self.add(flow.flow(trace, self.plumbing.flow_sccm, settings))
         if flows:
             self.add(flow.flow_step(trace, self.plumbing.flow_sccm, settings))
         else:
             self.add(skipped(flow.FLOW_STEP, "The flow is wrong to begin with."))
-        channel_checks: list[Callable[[], Verdict]] = [
-            lambda: channels.dead(trace, sound),
-            lambda: channels.saturated(trace, sound),
-            lambda: channels.stuck(trace, sound),
-            lambda: channels.glitches(trace, sound),
-            lambda: channels.noise(trace, sound, settings, references.traces),
-            lambda: channels.hum(trace, sound),
-            lambda: comparison.carrier(trace, references),
-            lambda: channels.drift(trace, sound, settings),
-            lambda: (
-                comparison.baseline(trace, sound, references, settings)
+        channel_checks: dict[str, Callable[[Mask], Verdict]] = {
+            channels.DEAD: partial(channels.dead, trace),
+            channels.SATURATED: partial(channels.saturated, trace),
+            channels.HEADROOM: partial(channels.headroom, trace),
+            channels.STUCK: partial(channels.stuck, trace),
+            channels.GLITCHES: partial(channels.glitches, trace, settings=settings),
+            channels.NOISE: partial(channels.noise, trace, settings=settings, references=references.traces),
+            channels.HUM: partial(channels.hum, trace, settings=settings),
+            comparison.CARRIER: lambda _: comparison.carrier(trace, references, self.plumbing.is_dry),
+            channels.DRIFT: partial(channels.drift, trace, settings=settings),
+            comparison.BASELINE: lambda judged: (
+                comparison.baseline(trace, judged, references, settings)
                 if references.traces
                 else skipped(comparison.BASELINE, NO_REFERENCE)
             ),
-        ]
-        for check in channel_checks:
-            self.add(check())
+        }
+        for name, check in channel_checks.items():
+            self.add(self._beyond_habits(name, check))
             if not sound.any():
                 return "No sound channel is left."
-        return self._judge_gas(flows) if trace.has_sample else "Needs a sample."
+        closing = Closing(trace, references, settings)
+        if flows and (shifted := closing.of_all(sound)):
+            self.add(shifted)
+            return "Needs a steady baseline."
+        reason = self._judge_gas(flows) if trace.has_sample else "Needs a sample."
+        if any(verdict.parts and verdict.name in (flow.FLOW, *GAS_CHECKS) for verdict in self.verdicts):
+            self.add(skipped(CLOSING, "Needs a sound sample and purge."))
+        elif sound.any():
+            self.add(closing.of_each(sound))
+        return reason
+
+    def _beyond_habits(self, name: str, check: Callable[[Mask], Verdict]) -> Verdict:
+        habits = self.references.habits.get(name, ())
+        note = f"Not judged on {channel_list(habits)}, where the twin fails it too."
+        if not (judged := self.sound & ~np.isin(self.trace.names, habits)).any():
+            return skipped(name, note)
+        verdict = check(judged)
+        return replace(verdict, note=f"{verdict.note} {note}") if habits else verdict
 
     def _judge_gas(self, flows: bool) -> str:
         trace, settings, references, sound = self.trace, self.settings, self.references, self.sound
         strong = sound & trace.is_strong
         if not self.add(gas.valves(trace, strong, references, sound)):
             return "Needs a response that comes and goes."
-        self.add(gas.valve_seal(trace, strong, settings))
+        self.add(gas.valve_seal(trace, strong, references, settings))
         if not flows:
             return "Needs the right flow."
         timing = gas.Timing.of(trace, strong, references)
@@ -115,9 +162,8 @@ class _Judge:
         if not timing.usual:
             self.add(gas.carry_over(trace, strong, references, settings))
             return "The reference has no response to compare." if references.traces else NO_REFERENCE
-        if not self.add(
-            gas.leak(timing, comparison.common_gain(trace, sound, references), references, settings)
-        ):
+        undiluted = 1.0 if self.plumbing.is_pushed else comparison.sample_strength(trace, sound, references)
+        if not self.add(gas.leak(timing, undiluted, references, settings)):
             return "Needs a sound gas line."
         self.add(gas.carry_over(trace, strong, references, settings))
         self.add(comparison.response(trace, sound, references, settings))

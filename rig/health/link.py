@@ -6,15 +6,14 @@ import numpy as np
 from scipy.stats import theilslopes
 
 from enose.core.arrays import Floats, Mask
+from enose.rig.health.repeats import repeated_frames
 from enose.rig.health.settings import CheckSettings
 from enose.rig.health.trace import Trace
 from enose.rig.health.verdict import Verdict, failed, passed, skipped
 
 LINK, LOST_FRAMES, RATE, JITTER = "Link", "Lost frames", "Rate", "Jitter"
-CHANCE_REPEATS = 1e-4
-"""Repeats are counted only where noise alone would give fewer than this in the whole check."""
-REPEAT_WINDOW_FRAMES = 30
 SILENT_SHARE = 0.5
+MOSTLY = 0.9
 STALL_S = 0.1
 MAX_ARRIVALS = 500
 
@@ -52,7 +51,7 @@ def lost_frames(trace: Trace, settings: CheckSettings) -> Verdict:
     is_polled_aside = trace.recording["kind"].values[trace.is_used] == "readback"
     missing = np.isnan(values[:, ~is_polled_aside])
     missing = missing[:, missing.mean(axis=0) <= max(SILENT_SHARE, missing.mean(axis=0).min())]
-    repeats, can_tell = _repeats(trace.raw)
+    repeats, telling_share = repeated_frames(trace.raw, trace.resolution)
     counts = {
         "lost": missing.all(axis=1).sum(),
         "cut short": (missing.any(axis=1) & ~missing.all(axis=1)).sum(),
@@ -62,22 +61,8 @@ def lost_frames(trace: Trace, settings: CheckSettings) -> Verdict:
     if 100 * sum(counts.values()) > settings.max_lost_percent * len(values):
         advice = "Look at the cable, the baud rate and the board's power."
         return failed(LOST_FRAMES, f"Of {len(values):,} frames, {found}. {advice}", "link")
-    blind = "" if can_tell else " The channels are too quiet to show every repeat."
+    blind = f" A repeat would show in {100 * telling_share:.0f} % of them." * (telling_share < MOSTLY)
     return passed(LOST_FRAMES, f"Of {len(values):,} frames, {found}.{blind}")
-
-
-def _repeats(values: Floats) -> tuple[int, bool]:
-    """Frames equal to the one before on every channel, and whether that would show at all times."""
-    is_same, count, can_tell = np.diff(values, axis=0) == 0, 0, True
-    for window in np.array_split(is_same, max(len(is_same) // REPEAT_WINDOW_FRAMES, 1)):
-        is_repeat = window.all(axis=1)
-        others = window[~is_repeat]
-        chance = np.prod((others.sum(axis=0) + 1) / (len(others) + 1))
-        if chance * len(values) < CHANCE_REPEATS:
-            count += int(is_repeat.sum())
-        else:
-            can_tell = False
-    return count, can_tell
 
 
 def rate(trace: Trace, pace: Pace, settings: CheckSettings) -> Verdict:

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from enose.core.arrays import Array, Floats
-from enose.rig.health.settings import LOADED
+from enose.rig.hardware import HardwareRig
+from enose.rig.health.settings import LOADED, SOAK, SWITCHING
 from enose.rig.interface import Channel, Frames, Rig, RigInfo
 from enose.rig.plan import Plan, Sample
 from enose.rig.protocol import Settings, Step
@@ -18,12 +19,14 @@ MEASURED_FLOW = Channel("measured flow", "sccm", "readback")
 class Probe:
     """Keeps the sample out until the step `LOADED`, so that a valve which passes gas shows in one cycle.
 
-    It also notes when frames were taken, and adds the flow from `read_flow_sccm` as a last channel.
+    The sample comes out again for the closing steps. It also notes when frames were taken, and adds the flow
+    from `read_flow_sccm` as a last channel.
     """
 
     def __init__(self, rig: Rig, read_flow_sccm: Callable[[], float] | None = None) -> None:
         self._rig, self._read_flow_sccm = rig, read_flow_sccm
         self._sample: Sample | None = None
+        self._is_loaded = False
         self._errors_s: list[Floats] = []
         self._arrivals: list[tuple[int, float]] = []
 
@@ -46,9 +49,20 @@ class Probe:
             self._rig.present(None)
 
     def apply(self, settings: Settings) -> None:
-        if isinstance(settings, Step) and settings.name == LOADED:
+        step = settings.name if isinstance(settings, Step) else ""
+        if step == LOADED:
             self._rig.present(self._sample)
+            self._is_loaded = True
+        elif step in (SWITCHING, SOAK) and self._is_loaded:
+            self._unload()
         self._rig.apply(settings)
+
+    def _unload(self) -> None:
+        self._is_loaded = False
+        if isinstance(self._rig, HardwareRig):
+            self._rig.empty_chamber()
+        else:
+            self._rig.present(None)
 
     def read(self, frames: int) -> Frames:
         block = self._rig.read(frames)

@@ -1,8 +1,8 @@
 """The good runs that a check is compared with."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ class References:
 
     traces: Sequence[Trace] = ()
     is_twin: bool = False
+    habits: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a check of single channels, those on which a twin fails it too. It passes over them."""
 
     @property
     def slack(self) -> float:

@@ -1,13 +1,13 @@
 """What `enose check` does to a rig, and the limits that it holds the rig to."""
 
-from typing import Annotated
+import math
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from enose.core.limits import MAX_DURATION_S
 from enose.core.schema import Schema
-from enose.rig.plan import Plan, Sample, Sitting
-from enose.rig.protocol import Protocol, Step
+from enose.rig.protocol import Step
 
 EMPTY, LOADED, SAMPLE, PURGE, LOW_FLOW, FULL_FLOW = (
     "empty",
@@ -17,21 +17,28 @@ EMPTY, LOADED, SAMPLE, PURGE, LOW_FLOW, FULL_FLOW = (
     "low flow",
     "full flow",
 )
+SWITCHING, SOAK = "switching", "soak"
 LOW_FLOW_SHARE = 0.6
 FLOW_STEP_S = 15.0
-LONGEST_STEP_S = 3600
+LONGEST_STEP_S, LONGEST_SOAK_S = 3600, 4 * 3600
 PURGE_WASHOUTS, SHORTEST_PURGE_S, LONGEST_PURGE_S = 4, 90.0, 240.0
+USUAL_SWITCHES, SWITCH_S, SWITCH_FRAMES = 100, 1.0, 2
+USUAL_LENGTH_S = 1200.0
+LEAST_SOAK_S = 120.0
+QUICK: dict[str, Any] = {"switches": 0, "soak_s": 0.0}
 
 Limit = Annotated[float, Field(gt=0)]
 
 
 class Routine(Schema):
-    """What is measured. A check repeats the routine of its stored reference."""
+    """What is measured up to the end of the purge. It must be as in a stored reference."""
 
     sample: str = "ethanol"
     """The reference sample's name. Empty for a check without a sample."""
     ppm: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = Field(default_factory=dict)
     """Its levels, for a rig that mixes its gas, or for the simulator."""
+    strength: float | None = Field(None, gt=0, le=1000)
+    """Simulated rigs: a factor on the rig's vapour level. Left out, as high as the range allows."""
     empty_s: float = Field(90.0, ge=30, le=LONGEST_STEP_S)
     """Time in carrier gas before the sample goes in."""
     loaded_s: float = Field(30.0, ge=10, le=LONGEST_STEP_S)
@@ -45,6 +52,10 @@ class Routine(Schema):
 class CheckSettings(Routine):
     """The routine and the limits of `enose check`."""
 
+    switches: int | None = Field(None, ge=0, le=1000)
+    """How often the valves switch with the sample out. Left out, 100, or 0 for hand valves or a manifold."""
+    soak_s: float | None = Field(None, ge=0, le=LONGEST_SOAK_S)
+    """The closing time in carrier gas: 0, or at least 120 s. Left out, what makes the check 20 minutes."""
     preheat_s: float = Field(0.0, ge=0, le=MAX_DURATION_S)
     """A warm-up in carrier gas before the check."""
     ignore: tuple[str, ...] = ()
@@ -64,11 +75,15 @@ class CheckSettings(Routine):
     max_passing_percent: Limit = 1.5
     """The response while the valves are shut, as a share of that while they are open."""
     max_carry_over_percent: Limit = 60.0
-    """What may be left of the median channel's response after the purge."""
+    """With no reference: what may be left of the median channel's response after the purge."""
     max_noise_percent: Limit | None = None
-    """With no reference: white noise, of the converter's range. Left out, 0.3 and `max_noise_ratio`."""
+    """With no reference: white noise, of the range. Left out, 1.5 and `max_noise_ratio`; with no range, 5."""
     max_noise_ratio: Limit = 3.0
     """A channel's noise over that in the reference, or else over the median channel's."""
+    max_spike_percent: Limit = 0.15
+    """The height of a spike, of the converter's range."""
+    max_hum_percent: Limit = 0.05
+    """The amplitude of a steady wave, of the converter's range or of 5 V, whichever is less."""
     max_drift_percent: Limit = 2.0
     """The baseline's change before the sample goes in, as a share of its level."""
     max_resistance_shift_percent: Limit = 5.0
@@ -77,8 +92,19 @@ class CheckSettings(Routine):
     """The same for a channel whose resistance is not known, as a share of the converter's range."""
     max_slowing_percent: Limit = 15.0
     """How much longer than in the reference the response may take to rise or fall."""
-    max_response_change_percent: Limit = 15.0
-    """The change from the reference in the median channel's response. One channel may be twice as far out."""
+    max_dilution_percent: Limit = 22.0
+    """With a pump: how much weaker than in the reference the sample may seem, as a leak lets room air in."""
+    max_sample_change_percent: Limit = 40.0
+    """How much stronger than in the reference the sample may seem, or the reference than it."""
+    max_response_change_percent: Limit = 30.0
+    """The change from the reference in one channel's response, beyond that of the others."""
+
+    @field_validator("soak_s")
+    @classmethod
+    def _long_enough_to_judge(cls, soak_s: float | None) -> float | None:
+        if soak_s and soak_s < LEAST_SOAK_S:
+            raise ValueError(f"must be 0, or at least {LEAST_SOAK_S:g}.")
+        return soak_s
 
 
 def usual_purge_s(chamber_ml: float, flow_sccm: float) -> float:
@@ -86,8 +112,8 @@ def usual_purge_s(chamber_ml: float, flow_sccm: float) -> float:
     return float(round(min(max(PURGE_WASHOUTS * washout_s, SHORTEST_PURGE_S), LONGEST_PURGE_S)))
 
 
-def check_plan(settings: CheckSettings, sample: Sample, controlled_sccm: float | None, seed: int) -> Plan:
-    """One cycle. The flow is stepped last, and only if a controller sets it to `controlled_sccm`."""
+def check_steps(settings: CheckSettings, rate_hz: float, controlled_sccm: float | None) -> tuple[Step, ...]:
+    """The flow is stepped only if a controller sets it to `controlled_sccm`."""
     assert settings.purge_s is not None
     steps = [Step(name=EMPTY, duration_s=settings.empty_s)]
     if settings.sample:
@@ -101,4 +127,8 @@ def check_plan(settings: CheckSettings, sample: Sample, controlled_sccm: float |
             Step(name=LOW_FLOW, duration_s=FLOW_STEP_S, flow_sccm=LOW_FLOW_SHARE * controlled_sccm),
             Step(name=FULL_FLOW, duration_s=FLOW_STEP_S),
         ]
-    return Plan(Protocol(steps=tuple(steps), preheat_s=settings.preheat_s), (Sitting(0, (sample,)),), seed)
+    held = Step(name=SWITCHING, duration_s=max(SWITCH_S, SWITCH_FRAMES / rate_hz))
+    steps += [held.model_copy(update={"route": "sample"}), held] * math.ceil((settings.switches or 0) / 2)
+    if settings.soak_s:
+        steps.append(Step(name=SOAK, duration_s=settings.soak_s))
+    return tuple(steps)

@@ -1,1 +1,1 @@
-"""`enose check`: a short routine that tells whether a rig is fit to measure."""
+"""`enose check`: a routine that tells whether a rig is fit to measure."""

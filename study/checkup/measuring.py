@@ -15,10 +15,18 @@ from enose.rig.health.gas import VALVE_DELAY, VALVE_SEAL
 from enose.rig.health.judging import Plumbing
 from enose.rig.health.link import Pace, measured_rate_hz
 from enose.rig.health.probe import MEASURED_FLOW, Probe
-from enose.rig.health.settings import CheckSettings, check_plan, usual_purge_s
+from enose.rig.health.settings import (
+    LEAST_SOAK_S,
+    USUAL_LENGTH_S,
+    USUAL_SWITCHES,
+    CheckSettings,
+    check_steps,
+    usual_purge_s,
+)
 from enose.rig.health.trace import NOISE_WINDOW_FRAMES
 from enose.rig.observer import Observer
-from enose.rig.plan import Plan, Sample
+from enose.rig.plan import Plan, Sample, Sitting
+from enose.rig.protocol import Protocol, Step
 from enose.sim.spec import SimulatedChannel, Simulation
 from enose.study.preflight import can_inject_faults
 from enose.study.rig_file import Prompt, RigFile, ask_on_terminal, build_rig
@@ -50,18 +58,48 @@ def fitted_to(rig_file: RigFile, settings: CheckSettings) -> CheckSettings:
         )
     purge_s = settings.purge_s or usual_purge_s(rig_file.gas_path.sensor_chamber_ml, rig_file.flow_sccm)
     empty_s = max(settings.empty_s, math.ceil(NOISE_WINDOW_FRAMES / rig_file.rate_hz))
-    return settings.model_copy(update={"purge_s": purge_s, "empty_s": float(empty_s)})
+    switches = _switches(rig_file, settings)
+    fitted = settings.model_copy(update={"purge_s": purge_s, "empty_s": float(empty_s), "switches": switches})
+    if settings.soak_s is not None:
+        return fitted
+    left_s = USUAL_LENGTH_S - sum(step.duration_s for step in _steps(rig_file, fitted))
+    return fitted.model_copy(update={"soak_s": max(float(round(left_s)), LEAST_SOAK_S)})
+
+
+def _switches(rig_file: RigFile, settings: CheckSettings) -> int:
+    """A manifold with no position open would stop the flow at every other switch."""
+    if not settings.sample:
+        return 0
+    if settings.switches is not None:
+        return settings.switches
+    return 0 if _is_turned_by_hand(rig_file) or rig_file.devices.samples == "manifold" else USUAL_SWITCHES
+
+
+def _is_turned_by_hand(rig_file: RigFile) -> bool:
+    devices = rig_file.devices
+    is_attended = rig_file.kind == "hardware" and (devices.emulator is None or devices.emulator.prompts)
+    return is_attended and devices.valves.driver == "manual" and not devices.mixes
+
+
+def _steps(rig_file: RigFile, settings: CheckSettings) -> tuple[Step, ...]:
+    return check_steps(settings, rig_file.rate_hz, rig_file.flow_sccm if rig_file.devices.flow else None)
 
 
 def plumbing_of(rig_file: RigFile) -> Plumbing:
-    devices = rig_file.devices
-    is_attended = rig_file.kind == "hardware" and (devices.emulator is None or devices.emulator.prompts)
     out_of_reach = {}
-    if is_attended and devices.valves.driver == "manual" and not devices.mixes:
+    if _is_turned_by_hand(rig_file):
         out_of_reach[VALVE_DELAY] = "The valves are turned by hand."
     if rig_file.conditions and can_inject_faults(rig_file):
         out_of_reach[VALVE_SEAL] = "The simulator redraws this rig's baselines as a sample goes in."
-    return Plumbing(rig_file.flow_sccm, 60 * rig_file.gas_path.tube_ml / rig_file.flow_sccm, out_of_reach)
+    path = rig_file.gas_path
+    is_zero_air = path.supply == "zero_air" and "supply" in path.model_fields_set
+    return Plumbing(
+        flow_sccm=rig_file.flow_sccm,
+        tube_s=60 * path.tube_ml / rig_file.flow_sccm,
+        is_dry=is_zero_air and "water" not in path.carrier_ppm,
+        is_pushed=is_zero_air or (path.supply == "zero_air" and bool(rig_file.devices.flow)),
+        out_of_reach=out_of_reach,
+    )
 
 
 def plan_for(rig_file: RigFile, settings: CheckSettings, seed: int, sample: Sample | None = None) -> Plan:
@@ -69,7 +107,8 @@ def plan_for(rig_file: RigFile, settings: CheckSettings, seed: int, sample: Samp
         # With no sample none is ever selected, but a manifold refuses a name that it lacks.
         label = settings.sample or next(iter(rig_file.devices.valves.positions), "blank")
         sample = Sample(label, role="reference" if settings.sample else "blank", ppm=settings.ppm)
-    return check_plan(settings, sample, rig_file.flow_sccm if rig_file.devices.flow else None, seed)
+    protocol = Protocol(steps=_steps(rig_file, settings), preheat_s=settings.preheat_s)
+    return Plan(protocol, (Sitting(0, (sample,)),), seed)
 
 
 def measure(
@@ -80,6 +119,8 @@ def measure(
     prompt: Prompt = ask_on_terminal,
     observers: Sequence[Observer] = (),
 ) -> Measurement:
+    if settings.strength:
+        simulation = simulation.model_copy(update={"vapour_strength": settings.strength})
     rig = build_rig(_as_simulated(rig_file) if rig_file.kind == "simulated" else rig_file, simulation, prompt)
     probe = Probe(rig)
     if isinstance(rig, HardwareRig) and rig_file.devices.flow:

@@ -6,6 +6,7 @@ import pandas as pd
 from enose.core.wording import listed
 from enose.rig.health.comparison import response_ratios
 from enose.rig.health.references import References
+from enose.rig.health.settings import LOADED
 from enose.rig.health.trace import Trace
 from enose.study.checkup.outcome import Checkup
 from enose.study.figures.checkup import check_traces
@@ -55,7 +56,7 @@ def _channel_table(trace: Trace, references: References, named: dict[str, str]) 
         columns["Reference's baseline"] = np.median(references.baselines, axis=0)
     columns["Noise (rms)"] = trace.noise
     if trace.has_sample:
-        columns["Response"] = trace.response
+        columns["Response"] = trace.furthest(trace.values - trace.level_ending(LOADED))
         if references.traces:
             columns["Of the reference's (%)"] = 100 * response_ratios(trace, references)
     rows = pd.DataFrame(columns)

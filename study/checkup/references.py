@@ -12,10 +12,10 @@ from enose.core.errors import InputError, choices_hint
 from enose.core.recording import is_simulated
 from enose.core.storage import load_recording
 from enose.core.wording import listed
-from enose.rig.health.judging import judge
+from enose.rig.health.judging import habits_of, judge
 from enose.rig.health.link import Pace
 from enose.rig.health.references import References
-from enose.rig.health.settings import CheckSettings, Routine
+from enose.rig.health.settings import QUICK, CheckSettings, Routine
 from enose.rig.health.trace import Trace
 from enose.rig.plan import Sample
 from enose.study.checkup.measuring import SETTINGS_ATTRIBUTE, measure, plan_for, plumbing_of
@@ -25,8 +25,8 @@ from enose.study.rig_file import RigFile
 from enose.study.scenario import Scenario
 
 TWIN_RIG, TWIN_SCENARIO = "rig.toml", "scenario.toml"
-TWIN_RUNS = 20
-"""The next repeat of a sample lies outside the range of this many about one time in ten."""
+TWIN_RUNS = 60
+"""The next repeat of a sample lies outside the range of this many about one time in thirty."""
 
 
 @dataclass(frozen=True)
@@ -95,12 +95,15 @@ class Twin:
         """The twin goes through the same routine several times, as its samples and days vary."""
         twin, sample = self.rig_file, self.sample(settings)
         _refuse_other_channels(self.folder, twin.model_dump(exclude_none=True)["channels"], rig_file)
-        simulation = self.scenario.simulation.model_copy(update={"faults": (), "cold_start": False})
+        as_checked = {"faults": (), "cold_start": False, "step_shift_s": {}}
+        simulation = self.scenario.simulation.model_copy(update=as_checked)
+        quick = settings.model_copy(update=QUICK)
         runs = [
-            measure(twin, settings, plan_for(twin, settings, seed, sample), simulation).recording
+            measure(twin, quick, plan_for(twin, quick, seed, sample), simulation).recording
             for seed in range(1, TWIN_RUNS + 1)
         ]
-        return References([Trace(run, settings.ignore) for run in runs], is_twin=True)
+        traces = [Trace(run, settings.ignore) for run in runs]
+        return References(traces, is_twin=True, habits=habits_of(traces, settings))
 
 
 def read_references(paths: Sequence[Path]) -> StoredChecks | Twin:

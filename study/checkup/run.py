@@ -1,5 +1,6 @@
 """A whole check: measure, judge, and write the four files."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from enose.study.checkup.measuring import REFERENCE_GAS_SPREAD, fitted_to, measu
 from enose.study.checkup.outcome import Checkup
 from enose.study.checkup.page import checkup_page
 from enose.study.checkup.references import Twin, read_references
+from enose.study.checkup.strength import with_strongest_sample
 from enose.study.overrides import overridden, split_overrides
 from enose.study.preflight import can_inject_faults
 from enose.study.report.html import write_page
@@ -56,9 +58,13 @@ def check_rig(
     paths, out = [Path(path) for path in references], None if out is None else Path(out)
     source = read_references(paths)
     stated = validate(CheckSettings, overridden(source.settings, own_overrides), "The check's settings")
+    if stated.strength and not can_inject_faults(rig_file) and "strength" in own_overrides:
+        raise InputError("strength needs a simulated or an emulated rig. On a real one, make the sample so.")
     settings, twin = fitted_to(rig_file, stated), source if isinstance(source, Twin) else None
     plan = plan_for(rig_file, settings, seed, twin.sample(settings) if twin else None)
     simulation = _simulation(rig_file, plan, faults, twin)
+    if not paths:
+        settings = with_strongest_sample(rig_file, settings, seed)
     compared = source.references(rig_file, settings)
     with output_folder.held_folder(f"check-{_folder_name(rig_file.name)}", out, overwrite) as folder:
         if any(folder.resolve() in (path.resolve(), path.resolve().parent) for path in paths):
@@ -97,7 +103,7 @@ def _simulation(rig_file: RigFile, plan: Plan, faults: Sequence[str], twin: Twin
         return Simulation()
     tried = validate(Simulation, {"faults": [fault_table(text) for text in faults]}, "--fault")
     usual = twin.scenario.simulation if twin else Simulation(vapour_spread=REFERENCE_GAS_SPREAD)
-    simulation = usual.model_copy(update={"faults": tried.faults, "cold_start": False})
+    simulation = usual.model_copy(update={"faults": tried.faults, "cold_start": False, "step_shift_s": {}})
     if rig_file.kind == "simulated" and not rig_file.devices.mixes:
         from enose.sim.rig import problems
 
@@ -113,14 +119,17 @@ def _folder_name(name: str) -> str:
 class _Announcer(Observer):
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
+        self._lengths_s: defaultdict[str, float] = defaultdict(float)
 
     def run_started(self, info: RigInfo, plan: Plan) -> None:
         self._say("The rig should be warm, with no sample in it.")
+        for step in plan.protocol.steps:
+            self._lengths_s[step.name] += step.duration_s
 
     def wait_started(self, wait: Wait, duration_s: float) -> None:
         if wait == "preheat":
             self._say(f"  preheat, {duration_text(duration_s)}")
 
     def settings_applied(self, settings: Settings, tick: int) -> None:
-        if isinstance(settings, Step):
-            self._say(f"  {settings.name}, {duration_text(settings.duration_s)}")
+        if isinstance(settings, Step) and (length_s := self._lengths_s.pop(settings.name, 0)):
+            self._say(f"  {settings.name}, {duration_text(length_s)}")

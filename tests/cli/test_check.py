@@ -123,8 +123,10 @@ def test_valves_turned_by_hand_are_prompted_for_and_not_timed(tmp_path, no_page)
         checkup = check_rig(rig_file, tmp_path, prompt=prompts.append)
     assert checkup.passed
     assert by_name(checkup)["Valve delay"].status == "skipped"
-    assert len(prompts) == 4
+    assert len(prompts) == 5
     assert "Put ethanol" in prompts[1]
+    assert "Take out ethanol" in prompts[4]
+    assert checkup.settings.switches == 0
 
 
 def test_a_manifold_serves_its_sample_or_none(tmp_path, no_page):
