@@ -20,6 +20,7 @@ FEW_LEVELS = (
     f"A gas has fewer than {MIN_LEVELS} levels, so whole levels could not be held out. The intervals hold "
     "at the levels that were measured, and may not between them."
 )
+UNCUT = "If a file holds several, import it with --cut onsets for exposures, or --cut rows for features."
 NO_GROUPS = (
     "No groups are declared, so runs of neighbouring cycles were held out. If cycles share a specimen, an "
     "animal or a day, the figures may still be too good: name that column with --group."
@@ -56,6 +57,10 @@ def usable_cycles(recording: xr.Dataset, label: str, columns: Sequence[str]) -> 
     is_usable = is_sample & (_labels(recording, label) != "")
     for ppm in _stated_levels(recording, columns).values():
         is_usable |= is_sample & np.isfinite(ppm)
+    if is_usable.all() and len(is_usable) < MIN_TRAINING_CYCLES:
+        raise InputError(
+            f"Training needs at least {MIN_TRAINING_CYCLES} samples, and has {len(is_usable)}. {UNCUT}"
+        )
     if is_usable.sum() < MIN_TRAINING_CYCLES:
         raise InputError(
             f"Training needs at least {MIN_TRAINING_CYCLES} samples with a {label} or a concentration, and "
@@ -108,10 +113,7 @@ def _obstacle(classes: Array, codes: Ints, groups: Ints, label: str) -> str:
     if len(classes) > MAX_MODEL_CLASSES:
         return f"The column '{label}' has {len(classes):,} classes; the limit is {MAX_MODEL_CLASSES:,}."
     if len(classes) == len(codes):
-        return (
-            f"Each {label} occurs once, so none can be checked on a cycle that was not trained on. If a log "
-            "holds several exposures, import it with --cut onsets or --cycle-s."
-        )
+        return f"Each {label} occurs once, so none can be checked on a cycle that was not trained on. {UNCUT}"
     if not has_class_in_two_groups(codes, groups):
         return (
             "Each class is a single group, so none can be checked on a group that was not trained on. Record "

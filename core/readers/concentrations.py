@@ -9,7 +9,7 @@ from enose.core.arrays import Array, Floats
 from enose.core.errors import InputError
 from enose.core.lines import MISSING_WORDS
 from enose.core.readers.account import Account
-from enose.core.readers.headings import name_and_unit, role_of
+from enose.core.readers.headings import is_level, name_and_unit
 from enose.core.readers.numbers import Spelling, unit_factor
 
 _LEVEL = re.compile(r"(.+?)[ _]+[(\[]?(pp[mb])[)\]]?", re.IGNORECASE)
@@ -39,7 +39,7 @@ def with_concentrations(
     for name, values in columns.items():
         if values.dtype.kind != "U":
             continue
-        if name.casefold() == "ppm" or role_of(name_and_unit(name)[0]) == "concentration":
+        if is_level(name):
             ppm = _ppm(values, name_and_unit(name)[1] or "ppm")
             if not np.isnan(ppm).all():
                 levels |= ppm_by_label(np.where(columns["label"] == "", name, columns["label"]), ppm)

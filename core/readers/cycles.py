@@ -7,8 +7,10 @@ import numpy as np
 
 from enose.core.arrays import Floats, Ints
 from enose.core.features.phases import EXPOSURE_NAME
+from enose.core.lines import parse_cell
 from enose.core.readers.cutting import Spans, coded, cut_cycles, held
 from enose.core.readers.frames import Frames
+from enose.core.readers.headings import is_level
 from enose.core.readers.markers import marked_phases
 from enose.core.readers.timing import PAUSE_PERIODS
 from enose.core.recording import RESERVED_NAMES
@@ -57,6 +59,12 @@ def cycles_of(frames: Frames) -> list[Cycle]:
         for name, values in frames.tags.items()
         if name != "phase"
     }
+    label_names = {"label", (frames.source.recipe.label or "").casefold()}
+    zeros = {
+        name: [code for code, text in enumerate(texts) if (parse_cell(text) or [1])[0] == 0]
+        for name, (_, texts) in tags.items()
+        if is_level(name)
+    }
     clock, cycles = frames.clock, []
     for start, stop in spans:
         columns = {
@@ -70,10 +78,12 @@ def cycles_of(frames: Frames) -> list[Cycle]:
         )
         exposed = cycle.exposed()
         for name, (codes, texts) in tags.items():
-            own = codes[start:stop]
-            columns[name] = _commonest(own[exposed], texts) or _commonest(
-                _after_opening(own, name, spans), texts
-            )
+            own = telling = codes[start:stop]
+            if name in zeros:
+                telling = _other_than(zeros[name], own)
+            elif name.casefold() in label_names and len(spans) > 1:
+                telling = _other_than([own[0]], own)
+            columns[name] = _commonest(own[exposed], texts) or _commonest(telling, texts)
             if not exposed.size and name != "cycle" and ((own >= 0) & (own != own.max())).any():
                 frames.source.note(
                     f"'{name}' is not a channel; where it varies, a cycle keeps its commonest text."
@@ -84,9 +94,11 @@ def cycles_of(frames: Frames) -> list[Cycle]:
     return cycles
 
 
-def _after_opening(codes: Ints, name: str, spans: Spans) -> Ints:
-    """A cycle that is labelled air, coffee, air is of coffee."""
-    others = codes[(codes != codes[0]) & (codes >= 0)] if name == "label" and len(spans) > 1 else codes[:0]
+def _other_than(idle: list[int], codes: Ints) -> Ints:
+    """A cycle that is labelled air, coffee, air is of coffee, and one of 0, 50, 0 ppm is of 50."""
+    if codes.size < 2:
+        return codes
+    others = codes[~np.isin(codes, [-1, *idle])]
     return others if 10 * others.size > codes.size else codes
 
 

@@ -64,7 +64,7 @@ def read_split_moments(columns: list[Column]) -> tuple[Moments | None, list[Colu
         return None, columns
     if "second" not in parts or (parts["second"] > 60).any():
         return None, columns
-    seconds = np.sum([parts[name] * each_s for name, each_s in _CLOCK_PARTS_S.items()], axis=0)
+    seconds = np.sum([parts[name].astype(float) * each_s for name, each_s in _CLOCK_PARTS_S.items()], axis=0)
     rest = [c for c, name in zip(columns, names, strict=True) if name not in (*_DATE_PARTS, *_CLOCK_PARTS_S)]
     if all(name in parts for name in _DATE_PARTS):
         dates = {name: parts[name] for name in _DATE_PARTS}

@@ -56,6 +56,11 @@ def role_of(name: str) -> str | None:
     return next((role for role, pattern in _ROLES.items() if pattern.fullmatch(words(name))), None)
 
 
+def is_level(heading: str) -> bool:
+    """Whether it heads the concentration of whichever gas the label names."""
+    return heading.casefold() == "ppm" or role_of(name_and_unit(heading)[0]) == "concentration"
+
+
 def kind_of(name: str, unit: str = "") -> ChannelKind:
     if _READBACK.search(words(name)):
         return "readback"

@@ -10,12 +10,13 @@ import pandas as pd
 
 from enose.core.errors import choices_hint
 from enose.core.readers.account import NoReadings
-from enose.core.readers.headings import NAMING_ROLES, kind_of, role_of, told_apart, words
+from enose.core.readers.headings import NAMING_ROLES, is_level, kind_of, role_of, told_apart, words
 from enose.core.readers.log import Column, Log, Source
 from enose.core.readers.recipe import NOTHING
 from enose.core.readers.time_columns import Times, find_times, named_times
 
 TAG_ROLES = (*NAMING_ROLES, "phase", "cycle", "sensor", "heater_step")
+HELD_ROWS = 20
 HEALTH_WORD = re.compile(r"\s*(ok|err|fail|lost|warn)", re.IGNORECASE)
 _SWITCH = dict.fromkeys(["true", "on", "high", "open"], 1.0) | dict.fromkeys(
     ["false", "off", "low", "closed"], 0.0
@@ -139,10 +140,23 @@ def _with_recognised_tags(
         ):
             tags[role] = column
         elif (
-            not column.is_numeric or role == "concentration" or (role in TAG_ROLES and _can_be(role, column))
+            not column.is_numeric
+            or role == "concentration"
+            or (role in TAG_ROLES and _can_be(role, column))
+            or (len(columns) > 2 and _is_set_level(column))
         ):
             tags[f"logged {column.name}" if column.name in TAG_ROLES else column.name] = column
+    gas = next((name for name in tags if name.casefold() == "gas"), None)
+    if gas and "label" not in tags and source.recipe.label is None and not tags[gas].is_numeric:
+        tags["label"] = tags[gas]
     return tags
+
+
+def _is_set_level(column: Column) -> bool:
+    """A column headed ppm may also be what a sketch works out from a sensor, but that does not hold still."""
+    if not is_level(column.name) or len(early := column.values[:5000]) < HELD_ROWS:
+        return False
+    return HELD_ROWS * int(np.count_nonzero(np.diff(early))) <= len(early)
 
 
 def _can_be(role: str, column: Column) -> bool:

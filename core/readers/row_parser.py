@@ -10,7 +10,7 @@ import pandas as pd
 from enose.core.arrays import Array, Mask
 from enose.core.lines import WHITESPACE, is_unit
 from enose.core.readers.dates import read_plain_stamps
-from enose.core.readers.headings import role_of
+from enose.core.readers.headings import is_level, role_of
 from enose.core.readers.layout import Layout
 from enose.core.readers.log import Source
 from enose.core.readers.numbers import to_numbers
@@ -38,7 +38,7 @@ class RowParser:
         self.readings = {
             index
             for index, name in enumerate(layout.names)
-            if not role_of(name) and name.casefold() not in chosen
+            if not (role_of(name) or is_level(name)) and name.casefold() not in chosen
         }
         self.endings: dict[int, str] = {}
         for index in (index for index in self.numeric if not layout.is_bare[index]):

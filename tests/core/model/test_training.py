@@ -180,3 +180,8 @@ def test_gases_that_come_one_at_a_time_are_first_told_apart():
     found = [[level.ppm for level in each.concentrations.values()] for each in training.model.predict(new)]
     assert np.array(found) == pytest.approx(new["concentration"].values[:, :2], rel=0.12)
     assert "No concentration of tar: that needs at least 2 levels." in training.warnings
+
+
+def test_too_few_cycles_point_to_cutting():
+    with pytest.raises(InputError, match=r"has 3\. If a file holds several"):
+        train_model(odours(1))

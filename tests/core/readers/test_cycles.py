@@ -193,3 +193,25 @@ def test_cycles_of_one_length_are_lined_up_only_if_asked(tmp_path):
 def test_an_unnamed_last_column_of_text_gives_the_labels(tmp_path):
     rows = (f"{i * 7 % 11},{i * 5 % 13},{'tea' if i < 5 else 'rum'}" for i in range(10))
     assert column(imported(tmp_path / "log.csv", lines(rows)), "label") == ["tea", "rum"]
+
+
+@pytest.mark.parametrize(
+    ("headings", "choices"),
+    [
+        ("Gas,Concentration (ppm)", {"phase": "valve", "label": "gas"}),
+        ("Gas,ppm", {"cycle_s": 100}),
+        ("odour,conc", {"cycle_s": 100}),
+    ],
+)
+def test_a_cycle_takes_the_gas_and_level_of_its_exposure_not_of_its_purge(tmp_path, headings, choices):
+    given = [("CO", 10), ("CO", 50), ("NO", 10)]
+    states = [f"1,{gas},{ppm}" if 20 <= s < 50 else "0,air,0" for gas, ppm in given for s in range(100)]
+    rows = (f"{i * 7 % 11},{i * 5 % 13},{state}" for i, state in enumerate(states))
+    recording = imported(tmp_path / "log.csv", lines([f"a,b,valve,{headings}", *rows]), **choices)
+    assert column(recording, "label") == ["CO", "CO", "NO"]
+    assert column(recording, "concentration") == [[10, 0], [50, 0], [0, 10]]
+
+
+def test_a_ppm_that_wanders_is_a_sensor(tmp_path):
+    rows = (f"{i * 7 % 11},{i * 5 % 13},{400 + i % 3}" for i in range(50))
+    assert column(imported(tmp_path / "log.csv", lines(["a,b,ppm", *rows])), "channel") == ["a", "b", "ppm"]
