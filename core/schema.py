@@ -29,7 +29,12 @@ class Schema(pydantic.BaseModel):
     """Base of every table in a settings file. A field's docstring becomes its entry in the reference."""
 
     model_config = pydantic.ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,  # a batch or a phase is often named by its number
+        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
 

@@ -120,3 +120,10 @@ def test_a_list_is_called_short_only_if_it_is():
             validate(Curve, {"points": points}, "a.toml")
         [problem] = error.value.problems
         assert problem.startswith(said)
+
+
+def test_a_name_may_be_a_number():
+    class Pair(Schema):
+        source: str
+
+    assert validate(Pair, {"source": 1}, "a.toml").source == "1"
