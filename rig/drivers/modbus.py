@@ -105,8 +105,8 @@ class Bus:
         # Connected from the main thread on Windows, pymodbus's event loop leaves signals a dead socket.
         if not Attendant().call(client.connect, CONNECT_S):
             if isinstance(client, clients.ModbusSerialClient):  # pymodbus keeps the cause to itself
-                with closing(Port(name, self._table.baud)) as line:
-                    line.open()
+                with closing(Port(name, self._table.baud)) as probe:
+                    probe.open()
             raise ConnectionError("cannot open the port")
         return client
 

@@ -15,6 +15,8 @@ CONFIRM_S = 0.3
 """How long lines must stay late before that is taken for a gap, and not for a stall of the host."""
 MAX_SKIP_S = 10.0
 """How much more than the host's clock has seen a counter may skip, and still be believed."""
+SLOWEST_PACE = 1.1
+"""The most ticks that a counted frame may take. A slower board is stopped for its rate."""
 MAX_DRIFT = 0.02
 """How much slower than stated a board without a counter may run, before gaps make up for it."""
 REGULAR_GAPS = 10
@@ -76,8 +78,10 @@ class ByCounter:
                 placed.append(self._accept(row, step))
             elif step != 0 or self._may_have_restarted:
                 self._doubtful = (row, now - (len(rows) - 1 - index))
-        if placed:
-            self._anchor_tick, self._anchor_time = self._tick, now
+        if placed:  # rows that a stall of the host has held up were taken before `now`
+            on_time = self._anchor_time + (self._tick - self._anchor_tick) * SLOWEST_PACE
+            self._anchor_time = now if self._anchor_tick < 0 else min(now, on_time)
+            self._anchor_tick = self._tick
         return placed
 
     def interrupt(self) -> None:

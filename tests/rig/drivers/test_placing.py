@@ -1,7 +1,7 @@
 """Lines are given their ticks on a made-up clock, so every order of events can be tried."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from enose.rig import RigError
@@ -30,6 +30,7 @@ def arrivals(lost=(), repeated=(), stall=(0, 0), delays=(0,), period=1.0, counte
 
 
 @given(frame_sets, frame_sets, st.tuples(st.integers(3, 80), st.integers(0, 30)), st.sampled_from([1, 1000]))
+@example({5, 6, 8}, set(), (3, 4), 1)  # losses just as a stall ends
 def test_a_counter_places_every_line_exactly(lost, repeated, stall, rate_hz):
     result = placed(ByCounter(rate_hz), arrivals(lost, repeated, stall))
     assert result == {frame: frame for frame in range(FRAMES) if frame not in lost}
