@@ -26,6 +26,7 @@ FILE_HEADINGS = frozenset(["file", "filename", "file name", "file_name", "path",
 KEY_HEADINGS = FILE_HEADINGS | {"label"}
 HEADER_WITHIN_ROWS = 50
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|-?0,\d+")
+_POINTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 _AMOUNT = re.compile(r"\b(ppm|ppb|conc|concentration)\b")
 _CLOSING_ROW = re.compile(r"(grand )?totals?:?|sum|```", re.IGNORECASE)
 
@@ -122,6 +123,13 @@ def _text_rows(source: Source) -> list[list[str]]:
         raise source.error(f"line {reader.line_num} cannot be read ({error}).") from error
     if text.count('"') % 2 and any("\n" in cell for cell in rows[-1]):
         raise source.error(f"a quote opens in row {len(rows)} and never closes.")
-    if delimiter == ",":
+    if delimiter == "," or not any(_DECIMAL_COMMA.fullmatch(cell) for row in rows for cell in row):
         return rows
-    return [[c.replace(",", ".") if _DECIMAL_COMMA.fullmatch(c) else c for c in row] for row in rows]
+    return [list(map(_with_decimal_point, row)) for row in rows]
+
+
+def _with_decimal_point(cell: str) -> str:
+    """In a sheet that has decimal commas, 1.200 is over a thousand."""
+    if _POINTED_THOUSANDS.fullmatch(cell):
+        return cell.replace(".", "")
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell

@@ -107,3 +107,10 @@ def test_an_empty_level_is_zero_only_beside_a_stated_one(tmp_path):
     recording = folder_of(tmp_path, "1.csv 2.csv 3.csv", sheet=sheet)
     np.testing.assert_array_equal(recording["concentration"], [[5, 0], [np.nan, 2], [np.nan, np.nan]])
     assert column(recording, "label") == ["CO", "NO", "tea"]
+
+
+@pytest.mark.parametrize(("first", "levels"), [("5,5", [5.5, 1200]), ("5.5", [5.5, 1.2])])
+def test_a_point_groups_thousands_only_beside_decimal_commas(tmp_path, first, levels):
+    sheet = write(tmp_path / "s.csv", f"file;CO ppm\n1;{first}\n2;1.200\n")
+    recording = folder_of(tmp_path, "1.csv 2.csv", sheet=sheet)
+    assert recording["concentration"].values.ravel().tolist() == pytest.approx(levels)
