@@ -80,7 +80,7 @@ class GasPath:
         wall_ml += library.column("cling_ml") * (spec.wall != "none")
         self.gases["carrier"], self.gases["wall_rate"] = self.supply_ppm, spec.wall_rate_per_s
         self.gases["uptake_rate"] = spec.wall_rate_per_s * wall_ml / spec.sensor_chamber_ml
-        self.tick, self.tube_ml = 0, spec.tube_ml
+        self.tick = 0
         self._at_valves = self._at_outlet = _Front(0, 0.0, 0.0, 0.0, self.supply_ppm, self.empty)
         self._tube: deque[_Front] = deque()
         self._flow_since, self._passed_by_then_ml = 0, 0.0
@@ -156,7 +156,9 @@ class GasPath:
 
     def _send(self, flow_ml_s: float, sample_share: float, carrier_ppm: Array, source: Source) -> None:
         passed_ml = self._passed_ml() if flow_ml_s == self._at_valves.flow_ml_s else self._passed_by_then_ml
-        front = _Front(self.tick, passed_ml + self.tube_ml, flow_ml_s, sample_share, carrier_ppm, source)
+        front = _Front(
+            self.tick, passed_ml + self._spec.tube_ml, flow_ml_s, sample_share, carrier_ppm, source
+        )
         flow_changes, self._at_valves = flow_ml_s != self._at_valves.flow_ml_s, front
         self._tube.append(front)
         if flow_changes:

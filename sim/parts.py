@@ -20,7 +20,16 @@ from enose.sim.spec import Imperfections, SimulatedChannel
 Figures = dict[str, Any]
 """The keys of `SensorFigures` that a unit's family uses, and `part`."""
 
-NOISE = ("noise", "flicker", "readout_noise_v", "repeat_spread", "baseline_spread", "tail_spread")
+NOISE = (
+    "noise",
+    "flicker",
+    "wander",
+    "pickup_v",
+    "readout_noise_v",
+    "repeat_spread",
+    "baseline_spread",
+    "tail_spread",
+)
 DRIFT = ("drift_per_root_day", "trend_per_year", "sensitivity_drift_per_root_day", "ageing_per_year")
 FILTERED_ALKANE_RESPONSE = 0.1
 TABLES = ("knee_ppm", "rated_heater", "tail_shares", "sticky_tail_shares", "cross", "chi")

@@ -30,6 +30,8 @@ def find_problems(
         *_in_mappings(simulation, library),
         *_in_faults(spec, simulation, library),
     ]
+    for step, shifts_s in simulation.step_shift_s.items():
+        found += _unknown_conditions(f"simulation.step_shift_s.{step}", shifts_s, spec)
     for prefix, tables in library.own_tables.items():
         found += _in_tables(prefix, tables, spec, library)
     distinct = {(sample.label, sample.domain, sample.role, *sample.ppm.items()): sample for sample in samples}
@@ -148,6 +150,9 @@ def _in_tables(prefix: str, tables: Tables, spec: SimulatedRigSpec, library: Lib
         yield from _unknown_conditions(f"{prefix}mixtures.{name}.conditions", mixture.conditions, spec)
         spreads = mixture.condition_spreads or ()
         yield from _unknown_conditions(f"{prefix}mixtures.{name}.condition_spreads", spreads, spec)
+        for number, variant in enumerate(mixture.variants, 1):
+            key = f"{prefix}mixtures.{name}.variants.{number}.conditions"
+            yield from _unknown_conditions(key, variant.conditions, spec)
 
 
 def _in_mappings(simulation: Simulation, library: Library) -> Iterator[str]:

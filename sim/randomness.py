@@ -40,6 +40,13 @@ def flicker_variances(rate_hz: float, sd_per_decade: float) -> Array:
     return _band(rate_hz, FLICKER_S) * (sd_per_decade**2 * math.log10(4) / _VARIANCE_BETWEEN_KNOTS)
 
 
+def wander_variances(rate_hz: float, sd: float, seconds: float) -> Array:
+    """A random walk over times up to `seconds`, and no more beyond."""
+    spacings_s = _spacings_s(rate_hz)
+    shares = spacings_s * (spacings_s <= max(seconds, spacings_s[0]))
+    return np.asarray(shares * sd**2 / (_VARIANCE_BETWEEN_KNOTS * shares.sum()))
+
+
 def walk_variances(rate_hz: float, sd_per_root_day: float) -> Array:
     """Variance in proportion to spacing gives a random walk; the half makes its rate the stated one."""
     days = _spacings_s(rate_hz) / SECONDS_PER_DAY

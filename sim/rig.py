@@ -23,6 +23,7 @@ from enose.sim.problems import faults_out_of_reach, find_problems
 from enose.sim.samples import Chemistry
 from enose.sim.sensor_array import SensorArray
 from enose.sim.spec import SimulatedRigSpec, Simulation
+from enose.sim.switching import Switching
 
 START_UNIX_S = 1_735_718_400.0  # 2025-01-01 08:00 UTC
 MAX_READ_VALUES = 2**24
@@ -58,7 +59,7 @@ class SimRig:
         found = find_problems(self.spec, self.simulation, plan.samples, library)
         if found := found + faults_out_of_reach(self.simulation, len(plan.samples)):
             raise SettingsError(f"The simulation of '{self.spec.name}'", found)
-        self._run = run = Run(self.spec, self.simulation, library, plan.seed)
+        self._run = run = Run(self.spec, self.simulation, library, plan)
         channels = run.sensors.describe()
         return RigInfo(
             self.spec.name, "simulated", channels, self.spec.rate_hz, ANY_BLOCK_FRAMES, run.faults.names
@@ -68,7 +69,7 @@ class SimRig:
         self.run.present(sample)
 
     def apply(self, settings: Settings) -> None:
-        self.run.controls.command(settings)
+        self.run.switching.command(settings)
 
     def read(self, frames: int) -> Frames:
         return self.run.read(min(frames, MAX_READ_VALUES // len(self.spec.channels)))
@@ -87,7 +88,8 @@ class SimRig:
 class Run:
     """One run of the model, from its first tick."""
 
-    def __init__(self, spec: SimulatedRigSpec, simulation: Simulation, library: Library, seed: int) -> None:
+    def __init__(self, spec: SimulatedRigSpec, simulation: Simulation, library: Library, plan: Plan) -> None:
+        seed = plan.seed
         self._spec, self._simulation, self.library = spec, simulation, library
         self._env = env = simpy.Environment()
         self.gas = GasPath(spec.gas_path, library, spec.rate_hz)
@@ -95,6 +97,7 @@ class Run:
         self.chemistry = Chemistry(spec.gas_path, simulation, library, seed)
         self._conditions = Conditions(spec, simulation, library, self.sensors.units, seed)
         self.controls = Controls(env, spec, library, self.gas, self.sensors, seed)
+        self.switching = Switching(env, self.controls, plan.protocol.steps, spec.rate_hz)
         self.faults = Schedule(env, simulation.faults, spec, self.sensors.is_mos, seed, self._faults_changed)
         self._signal_faults = SignalFaults(spec, self.sensors.channels)
         self._has_clock_faults = any(fault.layer == "clock" for fault in simulation.faults)
@@ -110,11 +113,11 @@ class Run:
         self._samples_presented += 1
         if not sample.specimen:  # or all replicates would be alike
             sample = replace(sample, specimen=f"#{self._samples_presented}")
-        self.gas.tube_ml = self._conditions.tube_ml(self._samples_presented)
         self.gas.load(self.chemistry.source(sample, self.sensors.room_c(tick), self.gas.supply_ppm))
         self.sensors.age(tick, self._samples_presented)
-        if self._conditions.move_sensors:
-            self.sensors.shift(self._conditions.shifts(sample, self._samples_presented))
+        if self._conditions.move_anything:
+            shifts, self.switching.late_s = self._conditions.shifts(sample, self._samples_presented)
+            self.sensors.shift(shifts)
         if self.sensors.has_films:
             self.sensors.expect(self.gas.most_ppm())
         self._signal_faults.cycle_start_tick = tick

@@ -1,6 +1,7 @@
 """The sensors of one rig, with all that they remember."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,13 +44,20 @@ class SensorArray:
         self._build_banks([self._poison_model(), *models], carrier_ppm)
         self._build_wanders()
         self._heaters = Heaters(self.units, spec.rate_hz, start_cold)
-        start = (path.room_c, 0, 0) if start_cold else (self._usual_c, spec.flow_sccm, 0)
-        self._shared = relaxations(start, (CHAMBER_WARMING_S, path.flow_lag_s, 1), spec.rate_hz)
+        celsius, sccm = (path.room_c, 0.0) if start_cold else (self._usual_c, spec.flow_sccm)
+        self._shared = shared_relaxations(
+            celsius,
+            sccm,
+            path.flow_lag_s,
+            [unit.get("draught_lag_s", 1) for unit in self.units],
+            spec.rate_hz,
+        )
         self.follows_heater = np.array([not unit.get("fixed_heater") for unit in self.units])
         self._repeat_spread = self._figure("repeat_spread")
         self._channel_keys = keys([channel.name for channel in spec.channels])
         self._new_sensitivity = self.channels["sensitivity"].astype(float)
-        self._usual_baselines = self.channels["baseline"][self.is_mos]
+        self._usual_mos = self.channels[self.is_mos]
+        self._usual_lags_s = 1 / self._banks["rate"][self._mos_banks]
         self._usual_tails = self._weights[self._mos_banks, TAILS]
         self._ageing_per_tick = self._figure("ageing_per_year") / (SECONDS_PER_YEAR * spec.rate_hz)
 
@@ -92,7 +100,7 @@ class SensorArray:
         retarget(self._shared[: kernel.MEASURED_FLOW], path.room_c + path.heating_k * heated.mean(), tick)
 
     def set_measured_flow(self, sccm: float, tick: int) -> None:
-        retarget(self._shared[kernel.MEASURED_FLOW : kernel.HEATER_DRIVE], sccm, tick)
+        set_flow(self._shared, sccm, tick)
 
     def age(self, tick: int, cycle: int) -> None:
         """Bring sensitivities up to date with drift, ageing and poison, which are slow beside a cycle."""
@@ -104,9 +112,17 @@ class SensorArray:
 
     def shift(self, shifts: Array) -> None:
         """After `age`: move the MOS channels by what `Conditions.shifts` gives."""
-        baseline, sensitivity, tail = np.clip(shifts[:3, self.is_mos], -20, 20)
-        self._banks["state"][self._mos_banks, TAILS.start] += shifts[3, self.is_mos]
-        self.channels["baseline"][self.is_mos] = self._usual_baselines + baseline
+        baseline, sensitivity, tail, lag, recovery, draught, residue = np.clip(
+            shifts[:-1, self.is_mos], -20, 20
+        )
+        lags_s = self._usual_lags_s.copy()
+        lags_s[:, :2] *= np.exp([lag, recovery]).T
+        banks = lag_banks(lags_s, self._spec.rate_hz)
+        banks["state"] = self._banks["state"][self._mos_banks]
+        banks["state"][:, TAILS.start] += shifts[-1, self.is_mos] * np.exp(residue)
+        self._banks[self._mos_banks] = banks
+        self.channels["baseline"][self.is_mos] = self._usual_mos["baseline"] + baseline
+        self.channels["per_sccm"][self.is_mos] = self._usual_mos["per_sccm"] * np.exp(draught)
         self.channels["sensitivity"][self.is_mos] *= np.exp(sensitivity)
         self._weights[self._mos_banks, TAILS] = self._usual_tails * np.exp(tail)[:, None, None]
         self._weigh_steady_plates()
@@ -182,6 +198,9 @@ class SensorArray:
         flicker, walk = randomness.flicker_variances(rate_hz, 1), randomness.walk_variances(rate_hz, 1)
         weather = randomness.weather_variances(rate_hz, drifts)
         own = np.outer(self._figure("flicker") ** 2, flicker)
+        for place in np.flatnonzero(self._figure("wander")):
+            unit = self.units[place]
+            own[place] += randomness.wander_variances(rate_hz, unit["wander"], unit["wander_s"])
         own += np.outer(self._figure("drift_per_root_day") ** 2, walk / 2)
         own += np.outer((self.channels["family"] == kernel.PRESSURE) * PRESSURE_SD_HPA**2, weather)
         self._wanders = randomness.make_wanders(
@@ -197,6 +216,19 @@ class SensorArray:
             [key(self._seed, "sensitivity", name) for name in names],
             list(np.outer(self._figure("sensitivity_drift_per_root_day") ** 2, walk)),
         )
+
+
+def shared_relaxations(
+    celsius: float, sccm: float, flow_lag_s: float, draught_lags_s: Sequence[float], rate_hz: float
+) -> Array:
+    """Those that the kernel takes, at rest."""
+    start = [celsius, sccm, 0, *[sccm] * len(draught_lags_s)]
+    return relaxations(start, [CHAMBER_WARMING_S, flow_lag_s, 1, *draught_lags_s], rate_hz)
+
+
+def set_flow(shared: Array, sccm: float, tick: int) -> None:
+    retarget(shared[kernel.MEASURED_FLOW : kernel.HEATER_DRIVE], sccm, tick)
+    retarget(shared[kernel.DRAUGHTS :], sccm, tick)
 
 
 def lag_banks(lags_s: Array, rate_hz: float) -> Array:

@@ -85,6 +85,7 @@ def _mos(figures: Figures, library: Library) -> Model:
         "warm_up": figures["warm_up"],
         "cold": math.log(figures["cold_ratio"]) - 1,
         "per_sccm": figures["draught_per_sccm"],
+        "pickup": figures["pickup_v"],
         "reads_resistance": reads_resistance,
         "scale": figures["gain"] * figures["load_ohm" if reads_resistance else "supply_v"],
     }

@@ -31,8 +31,6 @@ class GasPathSpec(Schema):
     """The sample chamber's volume."""
     tube_ml: NonNegativeFloat = 6.3
     """The volume between the valves and the sensors. The delay is this over the flow."""
-    delay_spread: float = Field(0.0, ge=0, le=2)
-    """The standard deviation of ln delay from one cycle to the next, as with valves turned by hand."""
     sensor_chamber_ml: float = Field(150.0, ge=0.001)
     """The sensor chamber's volume."""
     wall: WallMaterial = "PTFE"
@@ -77,7 +75,10 @@ class Condition(Schema):
     """That between the cycles of a group."""
 
 
-SHIFTS = ("baseline_shift", "sensitivity_shift", "tail_shift")
+SHIFTS = tuple(
+    f"{figure}_shift"
+    for figure in ("baseline", "sensitivity", "tail", "lag", "recovery", "draught", "residue")
+)
 BY_CONDITION = (*SHIFTS, "residue")
 
 
@@ -90,6 +91,14 @@ class SimulatedChannel(ChannelSpec, SensorFigures):
     """MOS: that of ln sensitivity."""
     tail_shift: dict[str, float] = Field(default_factory=dict)
     """MOS: that of the logarithm of the slow part of the response."""
+    lag_shift: dict[str, float] = Field(default_factory=dict)
+    """MOS: that of ln `lag_s`."""
+    recovery_shift: dict[str, float] = Field(default_factory=dict)
+    """MOS: that of ln `tail_s`."""
+    draught_shift: dict[str, float] = Field(default_factory=dict)
+    """MOS: that of ln `draught_per_sccm`."""
+    residue_shift: dict[str, float] = Field(default_factory=dict)
+    """MOS: that of ln `residue`."""
     residue: dict[str, float] = Field(default_factory=dict)
     """MOS: for a unit of each condition, the ppm/knee that unrecorded exposures have left in its tail."""
 
@@ -145,6 +154,8 @@ class Simulation(Tables):
     """The variation in level of samples whose label is a species. Stated levels are exact."""
     vapour_strength: float = Field(1.0, gt=0, le=1000)
     """A factor on the rig's level for those samples."""
+    step_shift_s: dict[str, dict[str, float]] = Field(default_factory=dict)
+    """For steps that are switched by hand: how late each begins, for a unit of each of the `conditions`."""
     cold_start: bool = False
     """The rig is switched on as the run begins. Otherwise it has been on for days."""
     faults: tuple[Fault, ...] = Field((), max_length=1000)

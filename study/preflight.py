@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from enose.core.errors import InputError
+from enose.core.errors import InputError, choices_hint
 from enose.core.limits import MAX_CYCLE_FRAMES, MAX_CYCLE_VALUES, MAX_CYCLES, MAX_VALUES_ON_DISK
 from enose.core.schema import SettingsError, validate
 from enose.rig.protocol import Protocol
@@ -88,6 +88,12 @@ def mismatches(scenario: Scenario, rig_file: AnyRigFile) -> list[str]:
     if not isinstance(rig_file, RigFile):
         return problems
     if scenario.protocol:
+        steps = [step.name for step in scenario.protocol.steps]
+        problems += [
+            f"simulation.step_shift_s: the protocol has no step '{name}'. {choices_hint(name, steps)}"
+            for name in scenario.simulation.step_shift_s
+            if name not in steps
+        ]
         problems += _timing_problems(scenario.protocol, rig_file.rate_hz)
         problems += _size_problems(
             scenario, scenario.protocol.cycle_frames(rig_file.rate_hz), len(rig_file.channels)

@@ -1,21 +1,23 @@
-"""The figures in docs/twin.md. Usage: python twin.py [DATA_FOLDER] [fidelity] [repair] [recovery]"""
+"""The figures in docs/twin.md. Usage: python twin.py [DATA_FOLDER] [fidelity] [repair] [recovery] [SET]"""
+
+import functools
+from itertools import combinations
 
 import numpy as np
 from arguments import chosen, data_folder
-from scipy.stats import kendalltau
+from scipy.stats import kendalltau, t
 
 from enose import core
 from enose.core.damage import outage, zero_blocks
-from enose.core.evaluation.splits import group_folds
-from enose.core.recording import split_groups
-from enose.sim.twin.fitting import fit_twin
 from enose.sim.twin.observed import lined_up
 from enose.study import Scenario, acquire, make_twin
 from enose.study.rig_file import RigFile
-from enose.study.twin.fidelity import held_out
+from enose.study.twin.fidelity import fit_folds, held_out
 
-SETS = ("voc6_mq8", "hops")
-SEEDS = (0, 1, 2)
+SPLITS = {"voc6_mq8": 5, "hops": 5, "smellnet": 1}
+"""Each is into three folds, and each fold has a twin and seeds of its own."""
+SMELLNET_GAS_CHANNELS = 6
+RIGS = 10
 REPAIRS = {
     "interpolation": core.InterpolationRepair,
     "neighbours": core.NeighbourRepair,
@@ -25,52 +27,94 @@ REPAIRS = {
 }
 
 
-def recorded(folder, name):
-    return lined_up(core.import_logs([folder / name / f"{name}.npz"]))
+@functools.cache
+def splits(folder, name):
+    recording = core.import_logs([folder / name / f"{name}.npz"])
+    if name == "smellnet":
+        recording = recording.isel(channel=slice(SMELLNET_GAS_CHANNELS))
+    return [fit_folds(lined_up(recording), 3, seed=seed) for seed in range(SPLITS[name])]
 
 
-def fidelity(folder):
-    print("| Set | Curve error | Spread | Trained on real | On the twin | Told apart |")
-    for name in SETS:
-        held = held_out(recorded(folder, name), 3, lambda *_: None)
-        curves = f"{held.curve_ratio:.3f} (worst channel {held.curve_ratios.max():.2f})"
-        spreads = f"{held.spread_ratios.min():.2f} to {held.spread_ratios.max():.2f}"
-        shares = (
-            f"{100 * share:.1f} |" for share in (held.real_accuracy, held.twin_accuracy, held.told_apart)
+def fidelity(folder, name):
+    """Means over the splits, with the least and the greatest."""
+    held = [held_out(folds) for folds in splits(folder, name)]
+    for measure, of in {
+        "Curve error": lambda each: each.curve_ratio,
+        "On the worst channel": lambda each: np.nanmax(each.curve_ratios),
+        "Least spread": lambda each: np.nanmin(each.spread_ratios),
+        "Greatest spread": lambda each: np.nanmax(each.spread_ratios),
+        "Trained on real cycles": lambda each: each.real_accuracy,
+        "Trained on the twin's": lambda each: each.twin_accuracy,
+        "The difference": lambda each: each.twin_accuracy - each.real_accuracy,
+        "Told apart": lambda each: each.told_apart,
+    }.items():
+        found = list(map(of, held))
+        print(
+            f"| {name} | {measure} | {np.mean(found):.3f} ({min(found):.3f} to {max(found):.3f}) |",
+            flush=True,
         )
-        print(f"| {name} | {curves} | {spreads} |", *shares, flush=True)
 
 
-def repair_errors(training, test, scale):
+def repair_errors(training, test, scale, seed):
     """[damage, method]: the error on the lost values."""
     block = max(training.shape[1] // 20, 2)
     damages = [
-        zero_blocks(test, 0.2, block_frames=block, per_channel=True, fill=np.nan, seed=0),
-        outage(test, 0.2, fill=np.nan, seed=0),
+        zero_blocks(test, 0.2, block_frames=block, per_channel=True, fill=np.nan, seed=seed),
+        outage(test, 0.2, fill=np.nan, seed=seed),
     ]
     methods = [method().fit(training) for method in REPAIRS.values()]
     return [
-        [core.rms(test, m.transform(d.values), where=d.mask, scale=scale) for m in methods] for d in damages
+        [
+            core.rms(test, m.transform(d.values), where=d.mask & np.isfinite(test), scale=scale)
+            for m in methods
+        ]
+        for d in damages
     ]
 
 
-def repair(folder):
-    """A third of the groups is held out. The twin runs once to train each method, and once to test it."""
-    print("| Set | Damage | Cycles |", " | ".join(REPAIRS), "| Kendall's tau |")
-    for name in SETS:
-        real = recorded(folder, name)
-        frames, scale = real.recording["length"].values.min(), np.nanstd(real.signal, axis=(0, 1))
-        training, test = group_folds(real.kind_of, split_groups(real.recording), 3)[0]
-        twin = fit_twin(real.cycles(training))
-        scenario, rig = Scenario(name="twin", **twin.scenario), RigFile(**twin.rig)
-        taught, tested = (acquire(scenario, rig=rig, seed=seed)["signal"].values for seed in (0, 1))
-        pairs = (real.signal[training], real.signal[test]), (taught, tested[: len(test)])
-        errors = np.array([repair_errors(a[:, :frames], b[:, :frames], scale) for a, b in pairs])
-        for damage, both in zip(("blocks", "outage"), errors.swapaxes(0, 1), strict=True):
-            tau = kendalltau(*both).statistic
-            for source, row in zip(("real", "twin"), both, strict=True):
-                cells = " | ".join(f"{error:.3f}" for error in row)
-                print(f"| {name} | {damage} | {source} | {cells} | {tau:.1f} |", flush=True)
+def fold_errors(fold):
+    """[real or twin, damage, method]. The twin runs once to train each method, and once to test it."""
+    real = fold.known.signal, fold.unseen.signal
+    frames = min(each.recording["length"].values.min() for each in (fold.known, fold.unseen))
+    scale = np.nanstd(np.concatenate(real), axis=(0, 1))
+    scenario, rig = Scenario(name="twin", **fold.twin.scenario), RigFile(**fold.twin.rig)
+    taught, tested = (acquire(scenario, rig=rig, seed=2 * fold.seed + run)["signal"].values for run in (0, 1))
+    pairs = real, (taught, tested[: len(real[1])])
+    return [repair_errors(a[:, :frames], b[:, :frames], scale, fold.seed) for a, b in pairs]
+
+
+def margin(by_fold):
+    """Of the mean, at 95 %. Folds share cycles, so it has Nadeau and Bengio's term: test over training."""
+    count = len(by_fold)
+    return t.ppf(0.975, count - 1) * np.std(by_fold, axis=0, ddof=1) * np.sqrt(1 / count + 1 / 2)
+
+
+def repair(folder, name):
+    errors = np.array([fold_errors(fold) for folds in splits(folder, name) for fold in folds])
+    print("| Set, loss | Cycles |", " | ".join(REPAIRS), "|")
+    for damage, (real, twin) in zip(("blocks", "outage"), errors.transpose(2, 1, 0, 3), strict=True):
+        for source, rows in (("Real", real), ("Simulated", twin)):
+            cells = (
+                f"{mean:.3f} ±{by:.3f} |" for mean, by in zip(rows.mean(axis=0), margin(rows), strict=True)
+            )
+            print(f"| {name}, {damage} | {source} |", *cells)
+        clear, reversed_pairs = [], []
+        for a, b in combinations(range(len(REPAIRS)), 2):
+            gaps = real[:, a] - real[:, b]
+            is_clear, is_same = (
+                abs(gaps.mean()) > margin(gaps),
+                gaps.mean() * (twin[:, a] - twin[:, b]).mean() > 0,
+            )
+            clear += [is_same] * int(is_clear)
+            reversed_pairs += [(list(REPAIRS)[a], list(REPAIRS)[b])] * int(not is_same)
+        singly = np.mean([kendalltau(*pair).statistic for pair in zip(real, twin, strict=True)])
+        itself = np.mean([kendalltau(*pair).statistic for pair in combinations(real, 2)])
+        print(
+            f"Kendall's tau {kendalltau(real.mean(axis=0), twin.mean(axis=0)).statistic:.1f}; fold by fold "
+            f"{singly:.2f}, and between real folds {itself:.2f}. {sum(clear)} of the {len(clear)} pairs that "
+            f"are no tie keep their order. Reversed: {reversed_pairs}",
+            flush=True,
+        )
 
 
 def drawn_rig(rng, rest_s, vapour_spread):
@@ -114,27 +158,32 @@ def true_figures(rig):
     return truth
 
 
-def recovery(_folder):
+def recovery():
     print("| Cycles | Figure | Count | Median error (%) | Largest | Within 5 % | Within two of their ± |")
     for title, *how in (("purged", 900, 0), ("back to back", 0, 0), ("the same, levels ±10 %", 0, 0.1)):
         errors = {}
-        for seed in SEEDS:
+        for seed in range(RIGS):
             rig, scenario = drawn_rig(np.random.default_rng(seed), *how)
             truth = true_figures(rig)
             for each in make_twin(acquire(scenario, rig=rig, seed=seed), folds=0).estimates:
-                if (true := truth.get((each.figure, each.channel, each.kind))) and each.is_determined:
+                if true := truth.get((each.figure, each.channel, each.kind)):
                     errors.setdefault(each.figure, []).append((abs(each.value / true - 1), each.uncertainty))
         for figure, found in errors.items():
             error, doubt = np.array(found).T
             print(
                 f"| {title} | {figure} | {len(error)} | {100 * np.median(error):.1f} | "
-                f"{100 * error.max():.1f} | "
-                f"{(error <= 0.05).sum()} | {(error <= 2 * doubt).sum()} |",
+                f"{100 * error.max():.1f} | {(error <= 0.05).sum()} | {(error <= 2 * doubt).sum()} |",
+                *(f"missed by {100 * e:.1f} ±{100 * d:.1f};" for e, d in found if e > 0.05),
                 flush=True,
             )
 
 
 if __name__ == "__main__":
     studies = {study.__name__: study for study in (fidelity, repair, recovery)}
-    for study in chosen(studies):
-        studies[study](data_folder(studies))
+    wanted = chosen([*studies, *SPLITS])
+    tables = [name for name in studies if name in wanted] or studies
+    if "recovery" in tables:
+        recovery()
+    for name in [name for name in SPLITS if name in wanted] or SPLITS:
+        for study in (table for table in tables if table != "recovery"):
+            studies[study](data_folder([*studies, *SPLITS]), name)

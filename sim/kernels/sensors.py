@@ -13,7 +13,7 @@ from enose.sim.kernels.noise import SCRATCH_MARGIN, fill_wander, normal
 MOS, CELL, CO2_CELL, POLYMER, TEMPERATURE, HUMIDITY, PRESSURE, FLOW, HEATER = range(9)
 _FIGURES = (
     "baseline sensitivity exponent humidity per_kelvin cold warm_up carbon common_drift trend_per_tick "
-    "noise readout_noise scale offset per_sccm"
+    "noise readout_noise scale offset per_sccm pickup"
 )
 CHANNEL = np.dtype(
     [("family", "i8"), ("first_bank", "i8"), ("end_bank", "i8"), ("key", "i8"), ("reads_resistance", "i8")]
@@ -22,7 +22,8 @@ CHANNEL = np.dtype(
     align=True,
 )
 
-CHAMBER_HEAT, MEASURED_FLOW, HEATER_DRIVE = range(3)
+CHAMBER_HEAT, MEASURED_FLOW, HEATER_DRIVE, DRAUGHTS = range(4)
+"""The relaxations. The last is the first of those that hold the flow as each channel feels it."""
 ROOM, COMMON_DRIFT = -2, -1
 """The wanders that follow the channels' own."""
 
@@ -111,12 +112,12 @@ def _read_divider(channel: Any, first_tick: int, celsius: Array, signal: Array) 
     """ln R becomes volts. One draw serves the sensor's and the electronics' white noise."""
     baseline, per_kelvin, scale, offset = channel.baseline, channel.per_kelvin, channel.scale, channel.offset
     key, noise, readout = channel.key, channel.noise * scale, channel.readout_noise
+    pickup = channel.pickup
     for t in range(len(signal)):
         share = f32(1) / (f32(1) + exp(signal[t] + baseline - per_kelvin * (celsius[t] - f32(REFERENCE_C))))
-        own = noise * share * (f32(1) - share)
-        signal[t] = (
-            offset + scale * share + np.sqrt(own * own + readout * readout) * normal(key, first_tick + t)
-        )
+        own, picked = noise * share * (f32(1) - share), pickup * (f32(1) - share)
+        sd = np.sqrt(own * own + readout * readout + picked * picked)
+        signal[t] = offset + scale * share + sd * normal(key, first_tick + t)
 
 
 @helper
@@ -197,7 +198,7 @@ def sense(
         if channel.family == MOS:
             _add_mos(channel, rows, signal)
             if channel.per_sccm != 0:
-                _add_draught(channel, shared[MEASURED_FLOW], first_tick, swelling, signal)
+                _add_draught(channel, shared[DRAUGHTS + c], first_tick, swelling, signal)
         elif channel.family == POLYMER:
             _add_percolation(channel, swelling, signal)
         elif channel.family == CELL:

@@ -118,6 +118,15 @@ class Carrier(Schema):
     """Where the figures come from."""
 
 
+class Variant(Schema):
+    """One of the clusters that a mixture's groups fall into, such as a batch or a sitting."""
+
+    share: PositiveFloat
+    """How often it is drawn, relative to the others."""
+    conditions: dict[str, float]
+    """What it adds to the levels of the rig's `conditions`."""
+
+
 class Mixture(Schema):
     """Gases at stated levels, which a label can name."""
 
@@ -129,6 +138,8 @@ class Mixture(Schema):
     """The mean level of each of the rig's `conditions` while it is measured, where that is not 0."""
     condition_spreads: dict[str, Sigma] | None = None
     """A factor on the variation of each condition meanwhile. If any is given, those left out do not vary."""
+    variants: tuple[Variant, ...] = ()
+    """Each group is one of these."""
     spread: Spread = Spread()
     """Its variation."""
 

@@ -29,6 +29,10 @@ class SensorFigures(Schema):
     """White noise: in ln R for resistors, a share of the range for cells, else in the sensor's own unit."""
     flicker: NonNegativeFloat | None = None
     """1/f noise per decade of frequency, in the unit of `noise`."""
+    wander: NonNegativeFloat | None = None
+    """Smooth noise that stays within bounds: its standard deviation, in the unit of `noise`."""
+    wander_s: PositiveFloat | None = None
+    """The time in which it changes wholly."""
     readout_noise_v: NonNegativeFloat | None = None
     """White noise added by the electronics."""
     drift_per_root_day: NonNegativeFloat | None = None
@@ -84,6 +88,10 @@ class SensorFigures(Schema):
     """MOS: it gives the voltage across the load, or its own resistance. `gain` and `offset_v` act on both."""
     draught_per_sccm: float | None = None
     """MOS: the rise of ln R with the flow. `baseline_ohm` is then that in still air."""
+    draught_lag_s: PositiveFloat | None = None
+    """MOS: the time constant of that effect."""
+    pickup_v: NonNegativeFloat | None = None
+    """MOS: white noise that a divider's midpoint picks up. It fades as the sensor conducts."""
     baseline_spread: Annotated[float, Field(ge=0, le=5)] | None = None
     """MOS: the standard deviation of ln R from one cycle to the next."""
     tail_spread: Annotated[float, Field(ge=0, le=5)] | None = None

@@ -6,10 +6,10 @@ Parameters are logarithms unless their entry says otherwise:
              sample's); hold, purge (first frames), flow_lag (frames)
     kind     exchange (over the flow), supply (seconds of flow in the liquid), cling (over the chamber),
              best_power (plain)
-    channel  level, headroom, exponent, lag, tail_lag, slow_lag, cold; draught (in ln R)
+    channel  level, headroom, exponent, lag, tail_lag, slow_lag, draught_lag, cold; draught (in ln R)
     both     fast, tail, slow (the ln R that each share alone would reach); carried (that of what
-             earlier cycles left in the tail); shift (in ln R); sign (plain)
-    cycle    late; and for each channel, the three `SHIFTS`
+             earlier cycles left in the tail); chance (the sampling error of a baseline); sign (plain)
+    row      how late each step is (frames); and for each channel, the `SHIFTS`
 
 One that is left out leaves its part of the model out.
 """
@@ -22,21 +22,22 @@ import numpy as np
 from enose.core.arrays import Array, Ints
 from enose.rig.protocol import Settings
 from enose.sim.gas_path import GasPath, Source
-from enose.sim.heaters import Heaters, relaxations, retarget
+from enose.sim.heaters import Heaters
 from enose.sim.kernels import sensors as kernel
 from enose.sim.kernels.lags import LAGS
 from enose.sim.kernels.noise import WANDER
 from enose.sim.library import Library
 from enose.sim.schemas.chemistry import Species
-from enose.sim.sensor_array import lag_banks
+from enose.sim.sensor_array import lag_banks, set_flow, shared_relaxations
 from enose.sim.spec import SHIFTS, GasPathSpec, SimulatedChannel, SimulatedRigSpec, Simulation
 from enose.sim.twin.observed import Observed
 from enose.sim.twin.readout import Readout
 from enose.sim.twin.solver import Values
 from enose.sim.twin.timing import Stage, Timing
+from enose.sim.twin.warping import is_lateness, late_name, read_at, source_points
 
 MOST_POINTS = 300
-ROWS_AT_ONCE = 12
+ROWS_AT_ONCE = 48
 MOST_LN_WEIGHT = 25.0
 SHARES = ("fast", "tail", "slow")
 SHARE_LAGS = ("lag", "tail_lag", "slow_lag")
@@ -54,7 +55,7 @@ USUAL: Values = {
         "slow": -np.inf,
         "carried": -np.inf,
         "cling": -np.inf,
-        **dict.fromkeys(("slow_lag", "draught", "shift", *SHIFTS), 0.0),
+        **dict.fromkeys(("slow_lag", "draught_lag", "draught", "chance", *SHIFTS), 0.0),
     }.items()
 }
 
@@ -66,21 +67,35 @@ class Gas(NamedTuple):
     """[kind, 1]: the peak, for a source at 1 ppm."""
 
 
+def is_by_row(name: str) -> bool:
+    return name in SHIFTS or is_lateness(name)
+
+
+class Drive(NamedTuple):
+    first: int
+    end: int
+    heating: Array
+    shared: Array
+
+
 def intake(values: Values, name: str) -> Array:
     """The ppm/knee at which a sensor reaches the ln R that the parameter `name` holds."""
     return np.asarray(np.expm1(np.minimum(np.exp(values[name] - values["exponent"]), MOST_LN_WEIGHT)))
 
 
 class Bench:
-    def __init__(self, observed: Observed, readout: Readout, timing: Timing) -> None:
+    def __init__(
+        self, observed: Observed, readout: Readout, timing: Timing, points: int = MOST_POINTS
+    ) -> None:
         self.readout, self._timing, self.rate_hz = readout, timing, observed.rate_hz
         self.flow_sccm = float(observed.stated("rig").get("flow_sccm", 100))
         self.frames, self._kinds = observed.signal.shape[1], len(observed.kinds)
-        self.stride = -(-self.frames // MOST_POINTS)
+        self.stride = -(-self.frames // points)
         species = {f"kind {kind}": Species() for kind in range(self._kinds)}
         spec = SimulatedRigSpec(name="-", rate_hz=1, channels=(SimulatedChannel(name="-"),), species=species)
         self._library = Library(spec, Simulation())
         self._gases: dict[bytes, Gas] = {}
+        self._driven: tuple[object, list[Drive]] = None, []
 
     def timing(self, values: Values) -> Timing:
         if self._timing.is_known:
@@ -105,7 +120,7 @@ class Bench:
             sensor_chamber_ml=flow_ml_s * seconds["chamber"],
             sample_chamber_ml=flow_ml_s * seconds["headspace"],
             wall_rate_per_s=1 / seconds["wall"],
-            flow_lag_s=max(float((USUAL | values)["flow_lag"].item()), 0.3) / self.rate_hz,
+            flow_lag_s=self._flow_lag_s(values),
             wall_cm2=0.0,
         )
 
@@ -138,24 +153,44 @@ class Bench:
     def curves(self, values: Values, kinds: Ints | None = None) -> Array:
         """[row, point, channel]: a row for each kind, or for each cycle, whose `kinds` are given."""
         rows = np.arange(self._kinds) if kinds is None else kinds
-        levels, values = self._levels(values, rows), USUAL | values
+        levels = self.gas(values).levels[rows, :: self.stride]
+        stages, values = self.timing(values).stages, USUAL | values
         shape = (self._kinds, len(self.readout.top))
-        baseline_shift, sensitivity_shift, tail_shift = (values[name] for name in SHIFTS)
+        baseline, sensitivity, tail, lag, recovery, draught, residue = (values[name] for name in SHIFTS)
         weights = (self.weights(values) * values["sign"][..., None])[rows]
-        weights[..., 1:] *= np.exp(tail_shift)[..., None]
+        weights[..., 1:] *= np.exp(tail)[..., None]
         channels = np.zeros(weights.shape[:2], kernel.CHANNEL)
-        channels["baseline"] = self.baseline(values) + np.broadcast_to(values["shift"], shape)[rows]
-        channels["baseline"] += baseline_shift
-        channels["sensitivity"], channels["exponent"] = np.exp(sensitivity_shift), np.exp(values["exponent"])
+        channels["baseline"] = (
+            self.baseline(values) + np.broadcast_to(values["chance"], shape)[rows] + baseline
+        )
+        channels["sensitivity"], channels["exponent"] = np.exp(sensitivity), np.exp(values["exponent"])
         channels["scale"], channels["offset"] = self.scale(values), self.readout.offset
         channels["reads_resistance"], channels["rail"] = self.readout.is_resistance, self.readout.rail
         channels["low"], channels["step"] = self.readout.offset, 1e-9 * self.readout.top
-        channels["per_sccm"], channels["cold"] = values["draught"] / self.flow_sccm, values["cold"] - 1
+        channels["per_sccm"] = values["draught"] / self.flow_sccm * np.exp(draught)
+        channels["cold"] = values["cold"] - 1
+        lags_s = np.ones((*channels.shape, LAGS))
+        for place, (name, shift) in enumerate(zip(SHARE_LAGS, (lag, recovery, 0), strict=True)):
+            lags_s[..., place] = np.exp(values[name] + shift)
         best_power = np.broadcast_to(values["best_power"], shape)[rows, 0].astype(np.float32)
-        carried = (intake(values, "carried") * values["sign"])[rows]
-        by_row = channels, weights, carried, levels, best_power
+        carried = (intake(values, "carried") * values["sign"])[rows] * np.exp(residue)
+        by_row, drives = (channels, weights, lags_s, carried, levels, best_power), self._drive(values, stages)
         parts = (slice(first, first + ROWS_AT_ONCE) for first in range(0, len(rows), ROWS_AT_ONCE))
-        return np.concatenate([self._sense(values, *(each[part] for each in by_row)) for part in parts])
+        curves = np.concatenate([self._sense(drives, *(each[part] for each in by_row)) for part in parts])
+        points = self.source_points(values)
+        return curves if points is None else read_at(curves, points)
+
+    def source_points(self, values: Values) -> Array | None:
+        """[row, point]: where each point lies on a punctual cycle. None if no step can be late."""
+        stages = self.timing(values).stages
+        if not any(late_name(stage) in values for stage in stages):
+            return None
+        late = np.hstack(np.broadcast_arrays(*(values.get(late_name(stage), 0.0) for stage in stages)))
+        starts = np.array([stage.first_frame for stage in stages])
+        return source_points(starts / self.stride, late / self.stride, -(-self.frames // self.stride))
+
+    def _flow_lag_s(self, values: Values) -> float:
+        return max(float((USUAL | values)["flow_lag"].item()), 0.3) / self.rate_hz
 
     def _sccm(self, settings: Settings) -> float:
         return settings.pump * (self.flow_sccm if settings.flow_sccm is None else settings.flow_sccm)
@@ -185,49 +220,50 @@ class Bench:
             path.set_flow(now["sccm"] / 60, now["share"], path.supply_ppm)
         return np.concatenate(pieces, axis=1)
 
-    def _levels(self, values: Values, rows: Ints) -> Array:
-        levels = self.gas(values).levels
-        frames = np.arange(levels.shape[1])
-        if "late" not in values:
-            return levels[rows, :: self.stride]
-        late = self.rate_hz * np.exp(values["delay"].item()) * np.expm1(values["late"][:, 0])
-        points = frames[:: self.stride]
-        moved = [np.interp(points - by, frames, levels[row]) for row, by in zip(rows, late, strict=True)]
-        return np.array(moved, np.float32)
-
-    def _sense(
-        self, values: Values, channels: Array, weights: Array, carried: Array, levels: Array, best: Array
-    ) -> Array:
-        """Each pair of row and channel is one channel to the kernel, and each row one species."""
-        (rows, width), rate_hz = channels.shape, self.rate_hz / self.stride
-        count, points = rows * width, levels.shape[1] - 1
-        channels = channels.ravel()
-        channels["first_bank"], channels["end_bank"] = np.arange(1, count + 1), np.arange(2, count + 2)
-        lags_s, mixing = np.ones((count + 1, LAGS)), np.zeros((count + 1, LAGS, rows), np.float32)
-        for place, name in enumerate(SHARE_LAGS):
-            lags_s[1:, place] = np.broadcast_to(np.exp(values[name]), (rows, width)).ravel()
-        mixing[np.arange(1, count + 1), : len(SHARES), np.arange(count) // width] = weights.reshape(count, -1)
-        banks, wanders = lag_banks(lags_s, rate_hz), np.zeros(count + 2, WANDER)
-        banks["state"][1:, SHARES.index("tail")] = carried.ravel()
-        plate = Heaters(
-            [{"family": "mos", "heater_lag_s": math.exp(values["heater_lag"].item())}], rate_hz, False
-        )
-        stages = self.timing(values).stages
-        start = (0, self._sccm(stages[0].settings) or self.flow_sccm, 0)
-        shared = relaxations(start, (1, self.gas_path(values).flow_lag_s, 1), rate_hz)
+    def _drive(self, values: Values, stages: tuple[Stage, ...]) -> list[Drive]:
+        """One for each stretch in which the flow and the heaters are left alone."""
+        rate_hz, points = self.rate_hz / self.stride, -(-self.frames // self.stride)
         drives = [(self._sccm(stage.settings), stage.settings.heater) for stage in stages]
         turns = [place for place, drive in enumerate(drives) if not place or drive != drives[place - 1]]
         ticks = [min(round(stages[place].first_frame / self.stride), points) for place in turns]
-        out = np.empty((points, count), np.float32)
-        for place, first, end in zip(turns, ticks, [*ticks[1:], points], strict=True):
-            sccm, heater = drives[place]
-            retarget(shared[kernel.MEASURED_FLOW : kernel.HEATER_DRIVE], sccm, first)
-            plate.set_power(np.array([heater**2]), first)
-            heating, ppm = (
-                plate.heating.repeat(count, axis=0),
-                np.ascontiguousarray(levels[:, first : end + 1]),
-            )
+        lags_s = (self._flow_lag_s(values), math.exp(values["heater_lag"].item()))
+        draught_lags_s = np.broadcast_to(np.exp(values["draught_lag"][0]), len(self.readout.top)).tolist()
+        identity = (*lags_s, *draught_lags_s, *ticks, *drives)
+        if identity != self._driven[0]:
+            plate = Heaters([{"family": "mos", "heater_lag_s": lags_s[1]}], rate_hz, False)
+            shared = shared_relaxations(0, drives[0][0] or self.flow_sccm, lags_s[0], draught_lags_s, rate_hz)
+            self._driven = identity, []
+            for place, first, end in zip(turns, ticks, [*ticks[1:], points], strict=True):
+                sccm, heater = drives[place]
+                set_flow(shared, sccm, first)
+                plate.set_power(np.array([heater**2]), first)
+                self._driven[1].append(Drive(first, end, plate.heating.copy(), shared.copy()))
+        return self._driven[1]
+
+    def _sense(self, drives: list[Drive], *by_row: Array) -> Array:
+        """Each pair of row and channel is one channel to the kernel, and each row one species."""
+        channels, weights, lags_s, carried, levels, best = by_row
+        (rows, width), count, channels = channels.shape, channels.size, channels.ravel()
+        channels["first_bank"], channels["end_bank"] = np.arange(1, count + 1), np.arange(2, count + 2)
+        mixing = np.zeros((count + 1, LAGS, rows), np.float32)
+        mixing[np.arange(1, count + 1), : len(SHARES), np.arange(count) // width] = weights.reshape(count, -1)
+        banks = lag_banks(np.vstack([np.ones(LAGS), lags_s.reshape(count, LAGS)]), self.rate_hz / self.stride)
+        banks["state"][1:, SHARES.index("tail")] = carried.ravel()
+        wanders, out = np.zeros(count + 2, WANDER), np.empty((drives[-1].end, count), np.float32)
+        places = np.r_[: kernel.DRAUGHTS, kernel.DRAUGHTS + np.arange(count) % width]
+        for first, end, heating, shared in drives:
+            heating, ppm = heating.repeat(count, axis=0), np.ascontiguousarray(levels[:, first : end + 1])
             kernel.sense(
-                channels, banks, mixing, wanders, heating, best, shared, 0.0, ppm, first, out[first:end]
+                channels,
+                banks,
+                mixing,
+                wanders,
+                heating,
+                best,
+                shared[places],
+                0.0,
+                ppm,
+                first,
+                out[first:end],
             )
-        return out.reshape(points, rows, width).transpose(1, 0, 2)
+        return out.reshape(-1, rows, width).transpose(1, 0, 2)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose.core.arrays import Array
+from enose.sim.spec import SHIFTS
 from enose.sim.twin.parts import Parts
 from enose.sim.twin.rig_tables import knees_ppm
 from enose.sim.twin.solver import Values, plausible_values
@@ -31,11 +32,12 @@ _TITLES = {
     "lag": "lag (s)",
     "tail_lag": "tail (s)",
     "slow_lag": "slow tail (s)",
+    "draught_lag": "draught lag (s)",
     "cold": "cold ratio",
 }
 _OF_KINDS, _OF_CHANNELS = (
     ("exchange", "supply", "cling"),
-    ("level", "exponent", "lag", "tail_lag", "slow_lag", "cold"),
+    ("level", "exponent", "lag", "tail_lag", "slow_lag", "draught_lag", "cold"),
 )
 SENSITIVITY = "sensitivity"
 
@@ -66,9 +68,9 @@ def _estimates(parts: Parts) -> Iterator[Estimate]:
 
     def figure(of: Values, name: str) -> Array:
         """The baseline is that of the average kind, since only each kind's own is seen."""
-        if name != "level" or "shift" not in of:
+        if name != "level" or "baseline_shift" not in of:
             return of[name]
-        bench, shift = shapes.bench, of["shift"].mean(axis=0)
+        bench, shift = shapes.bench, of["baseline_shift"].mean(axis=0)
         over_load = np.maximum(bench.scale(of) / np.exp(of[name]) - 1, 1e-6)
         divided = np.log(bench.scale(of) / (1 + over_load * np.exp(shift)))
         return np.asarray(np.where(bench.readout.is_resistance, of[name] + shift, divided))
@@ -90,9 +92,7 @@ def _estimates(parts: Parts) -> Iterator[Estimate]:
         return np.asarray(-np.log(knees_ppm(shapes.bench, of)))
 
     # A kind's mean is itself uncertain, by the spread of its repeats over the root of their number.
-    variation = parts.variation
-    between = (variation.strength**2).sum(axis=1)[:, None] + variation.own[1] ** 2
-    between += variation.spreads**2 @ variation.loadings[:, 1] ** 2
+    between = parts.variation.variances(SHIFTS[1])
     with np.errstate(all="ignore"):
         variances = np.var([ln_sensitivities(draw) for draw in draws], axis=0)
     doubts = np.nan_to_num(

@@ -12,12 +12,13 @@ from enose.core.arrays import Array, Ints, Mask
 from enose.core.errors import InputError
 from enose.core.features.clock import on_even_clock
 from enose.core.features.phases import exposed_frames
-from enose.core.features.windows import divide
+from enose.core.features.windows import divide, window_mean
 from enose.core.limits import MAX_TWIN_CHANNELS, MAX_TWIN_CLASSES, MAX_TWIN_FRAMES
 from enose.core.recording import NO_PHASE, Role, is_padding, split_groups
 from enose.sim.labels import mixture_name
 
 MIN_FRAMES = 12
+JOINED_FRAMES = 3
 UNLABELLED = "sample"
 FITTED_ROLES = ("sample", "reference")
 ABSURD_RANGES = 1e3
@@ -85,6 +86,26 @@ class Observed:
     def means(self) -> Array:
         sums = [np.nansum(self.cycles_of(kind), axis=0, dtype=float) for kind in range(len(self.kinds))]
         return divide(np.stack(sums), self.counts)
+
+    @property
+    def variances(self) -> Array:
+        """[kind, time, channel], for cycles with no gaps."""
+        return np.stack([self.cycles_of(kind).var(axis=0, dtype=float) for kind in range(len(self.kinds))])
+
+    @cached_property
+    def unbroken_means(self) -> Array:
+        """`means` without the jump where a cycle ends: it counts on, as far from the rest as it was."""
+        means, lengths = self.means.copy(), self.recording["length"].values
+        for kind, mean in enumerate(means):
+            cycles, ends = self.cycles_of(kind), lengths[self.kind_of == kind]
+            for end in np.unique(ends)[:-1]:
+                last = cycles[:, max(end - JOINED_FRAMES, 0) : end]
+                of_all, of_longer = (
+                    window_mean(last[rows].reshape(1, -1, last.shape[2]), slice(None))[0]
+                    for rows in (ends >= end, ends > end)
+                )
+                mean[end:] += np.nan_to_num(of_all - of_longer)
+        return means
 
     @cached_property
     def spread(self) -> Array:
@@ -176,3 +197,10 @@ def _within_limits(observed: Observed) -> Observed:
     if (channels := observed.responds.sum()) > MAX_TWIN_CHANNELS:
         raise InputError(f"It has {channels:,} gas channels, and a twin can have {MAX_TWIN_CHANNELS}.")
     return observed
+
+
+def means_by(codes: Array, values: Array) -> Array:
+    """The mean of the rows that share each code."""
+    sums = np.zeros((codes.max() + 1, *values.shape[1:]))
+    np.add.at(sums, codes, values)
+    return np.asarray((sums.T / np.maximum(np.bincount(codes), 1)).T)

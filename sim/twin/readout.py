@@ -9,6 +9,7 @@ from enose.sim.twin.observed import Observed
 
 AT_RAIL_SHARE_OF_RANGE = 0.002
 RAILED_SHARE_OF_VALUES = 0.01
+CROWDED_SHARE_OF_RANGE, CROWDED_SHARE_OF_VALUES = 0.03, 0.02
 FINEST_SHARE_OF_RANGE = 1e-6
 MOST_VALUES = 200_000
 
@@ -27,6 +28,8 @@ class Readout:
     """Infinite if the values never meet one."""
     supply: Array
     """NaN unless the recording states it."""
+    is_crowded: Mask
+    """Several kinds come near the top without being cut off, as a divider's values do near its supply."""
 
     def ln_resistance(self, values: Array, scale: Array) -> Array:
         """Up to a constant. `scale` is a divider's greatest output."""
@@ -37,6 +40,10 @@ class Readout:
         """The size of the change in value for a unit of ln R."""
         above = np.maximum(values - self.offset, 0)
         return np.asarray(np.where(self.is_resistance, above, above * np.maximum(1 - above / scale, 0)))
+
+    def exposure_to_pickup(self, values: Array, scale: Array) -> Array:
+        """The impedance of a divider's midpoint, over its load."""
+        return np.asarray(np.clip(1 - (values - self.offset) / scale, 0, 1) * ~self.is_resistance)
 
 
 def find_readout(observed: Observed, departures: Array) -> Readout:
@@ -56,7 +63,15 @@ def find_readout(observed: Observed, departures: Array) -> Readout:
     at_rail &= (values == highest).sum(axis=0) > 2
     rail = np.fmin(np.where(at_rail, highest, np.inf), observed.channel_figure("high"))
     supply[~is_divider] = np.nan
-    return Readout(is_resistance, offset, highest - offset, rail, supply)
+    peaks = np.fmax.reduce(observed.signal, axis=1) >= highest - CROWDED_SHARE_OF_RANGE * span
+    kinds = np.array([len(np.unique(observed.kind_of[column])) for column in peaks.T])
+    near_top = (values >= highest - CROWDED_SHARE_OF_RANGE * span).mean(axis=0)
+    is_crowded = (near_top > np.maximum(CROWDED_SHARE_OF_VALUES, 2 * (values == highest).mean(axis=0))) & (
+        kinds > 1
+    )
+    return Readout(
+        is_resistance, offset, highest - offset, rail, supply, is_crowded & ~is_resistance & ~is_divider
+    )
 
 
 def some_values(observed: Observed) -> Array:

@@ -9,7 +9,7 @@ from enose.core.arrays import Array
 from enose.core.rounding import rounded
 from enose.sim.samples import share_reached
 from enose.sim.spec import SHIFTS
-from enose.sim.twin.bench import SHARE_LAGS, Bench, intake
+from enose.sim.twin.bench import SHARE_LAGS, Bench, intake, is_by_row
 from enose.sim.twin.observed import Observed
 from enose.sim.twin.parts import Parts
 from enose.sim.twin.solver import Values
@@ -17,8 +17,10 @@ from enose.sim.twin.timing import runs_back_to_back
 
 Tables = dict[str, Any]
 USUAL_LOAD_OHM, USUAL_SUPPLY_V = 10_000.0, 5.0
+NEGLIGIBLE_SHARE = 0.003
 NOT_SEEN = dict.fromkeys(("humidity", "temperature_per_k", "trend_per_year"), 0)
 """Effects that a part would have by default, and that the fit does not look for."""
+_OWN_SPREADS = dict(zip(SHIFTS, ("baseline_spread", "repeat_spread", "tail_spread"), strict=False))
 
 
 def species_name(title: str) -> str:
@@ -32,6 +34,22 @@ def setting_name(title: str) -> str:
 
 def condition_name(index: int) -> str:
     return f"condition {index + 1}"
+
+
+def has_settings(values: Values) -> bool:
+    """Whether each kind needs a condition of its own, which holds while it is measured."""
+    return any(map(is_by_row, values))
+
+
+def by_condition(parts: Parts, name: str, column: int, unit: float = 1.0) -> Tables:
+    """What a unit of each condition does to the figure that the fit calls `name`."""
+    table: Tables = {}
+    if (loadings := parts.variation.loadings.get(name)) is not None:
+        least = NEGLIGIBLE_SHARE * np.abs(loadings[:, column]).max()
+        table = {condition_name(n): x * unit for n, x in enumerate(loadings[:, column]) if abs(x) > least}
+    settings = parts.shapes.values[name][:, column] * unit if name in parts.shapes.values else ()
+    of_kinds = dict(zip(map(setting_name, parts.observed.titles), settings, strict=False))
+    return {**rounded(table, 3), **rounded(of_kinds)}
 
 
 def exchange_and_capacity(bench: Bench, values: Values) -> tuple[Array, Array]:
@@ -61,22 +79,22 @@ def rig_tables(parts: Parts, name: str) -> Tables:
             table["cling_ml"] = path.sensor_chamber_ml * math.exp(values["cling"][kind, 0])
         if "best_power" in values:
             table["best_heater_power"] = values["best_power"][kind, 0]
-    conditions = {
-        condition_name(number): {"group_sd": math.sqrt(share), "cycle_sd": math.sqrt(1 - share)}
-        for number, share in enumerate(parts.variation.group_shares)
+    conditions: Tables = {
+        condition_name(number): {"group_sd" if of_groups else "cycle_sd": 1.0}
+        for number, of_groups in enumerate(parts.variation.of_groups)
     }
-    conditions |= {setting_name(title): {} for title in observed.titles if "shift" in values}
+    conditions |= {setting_name(title): {} for title in observed.titles if has_settings(values)}
     return {
         "kind": "simulated",
         "name": name,
         "rate_hz": observed.rate_hz,
         "flow_sccm": bench.flow_sccm,
         "adc": _converter(parts),
-        "gas_path": rounded(gas_path | {"delay_spread": min(parts.variation.delay, 2)}),
+        "gas_path": rounded(gas_path),
         "imperfections": {"spread": False, "warm_up": False},
         "channels": _channels(parts),
         "species": rounded(species),
-        "conditions": rounded(conditions, 3),
+        "conditions": conditions,
     }
 
 
@@ -100,6 +118,8 @@ def _channels(parts: Parts) -> list[Tables]:
             table["kind"] = kind
         noises = {"readout_noise_v": noise.readout[place], "noise": noise.white[place]}
         noises |= {"flicker": noise.flicker[place]}
+        noises |= {"wander": noise.wander[place], "wander_s": noise.wander_s} if noise.wander[place] else {}
+        noises |= {"pickup_v": noise.pickup[place]} if noise.pickup[place] else {}
         own = next(fitted) if observed.responds[place] else _steady(observed, place)
         channels.append(table | own | {"resolution": float(parts.resolutions[place])} | rounded(noises, 3))
     return channels
@@ -134,7 +154,7 @@ def _sensors(parts: Parts) -> list[Tables]:
             table |= {"baseline_ohm": load * math.exp(baseline), "load_ohm": load, "supply_v": supply}
             table["gain"] = scale / supply
         figures = {"exponent": "exponent", "lag_s": "lag", "tail_s": "tail_lag"}
-        figures |= {"sticky_tail_s": SHARE_LAGS[2], "cold_ratio": "cold"}
+        figures |= {"sticky_tail_s": SHARE_LAGS[2], "cold_ratio": "cold", "draught_lag_s": "draught_lag"}
         table |= {key: math.exp(values[own][0, c]) for key, own in figures.items() if own in values}
         extras = {"offset_v": readout.offset[c], "rail_v": np.nan_to_num(readout.rail[c], posinf=0)}
         extras["draught_per_sccm"] = values["draught"][0, c] / bench.flow_sccm if "draught" in values else 0
@@ -146,17 +166,12 @@ def _sensors(parts: Parts) -> list[Tables]:
         table["tail_shares"] = dict(zip(names, shares[:, c, 1], strict=True))
         if "slow" in values:
             table["sticky_tail_shares"] = dict(zip(names, shares[:, c, 2], strict=True))
-        spreads = np.minimum(variation.own[:, c], 5)
-        varying: Tables = dict(zip(("baseline_spread", "repeat_spread", "tail_spread"), spreads, strict=True))
+        varying: Tables = {
+            key: min(variation.own[name][c], 5) for name, key in _OWN_SPREADS.items() if name in variation.own
+        }
         for key, drift in (("", parts.baseline_drift), ("sensitivity_", parts.sensitivity_drift)):
             varying[f"{key}drift_per_root_day"] = 0 if drift is None else drift[c]
-        for key, loadings in zip(SHIFTS, variation.loadings[:, :, c].T, strict=True):
-            varying[key] = {condition_name(number): value for number, value in enumerate(loadings)}
-        varying = rounded(varying, 3)
-        if "shift" in values:
-            varying[SHIFTS[0]] |= rounded(
-                dict(zip(map(setting_name, titles), values["shift"][:, c], strict=True))
-            )
+        varying = rounded(varying, 3) | {name: by_condition(parts, name, c) for name in SHIFTS}
         if "carried" in values and not runs_back_to_back(parts.observed):
             left = (intake(values, "carried") * values["sign"])[:, c]
             varying["residue"] = rounded(dict(zip(map(setting_name, titles), left, strict=True)))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from enose.core.arrays import Array
 from enose.core.limits import MAX_DAYS, MAX_DURATION_S
 from enose.core.recording import split_groups
 from enose.core.rounding import rounded
@@ -15,13 +16,16 @@ from enose.sim.twin.observed import Observed
 from enose.sim.twin.parts import Parts
 from enose.sim.twin.rig_tables import (
     Tables,
+    by_condition,
     condition_name,
     exchange_and_capacity,
+    has_settings,
     setting_name,
     species_name,
 )
 from enose.sim.twin.shapes import Shapes
 from enose.sim.twin.timing import stated_protocol
+from enose.sim.twin.warping import late_name
 
 LEFT_AFTER_REST = 0.01
 """Of the weakest response."""
@@ -86,12 +90,25 @@ def simulation_table(parts: Parts) -> Tables:
                 "area_cm2": exchange / transfer_cm_s(partition),
                 "liquid_ml": capacity * partition,
             }
-        if "shift" in values:
+        if has_settings(values):
             mixture["conditions"] = {setting_name(title): 1.0}
-        spreads = zip(("subject", "specimen"), np.minimum(parts.variation.strength[place], 5), strict=True)
-        mixture["spread"] = {level: [rounded(sd, 3), 0] for level, sd in spreads if sd}
-        factors = enumerate(parts.variation.spreads[place])
-        if varying := {condition_name(number): rounded(factor, 3) for number, factor in factors if factor}:
+        if varying := _by_name(parts.variation.spreads[place]):
             mixture["condition_spreads"] = varying
+        if variants := parts.variation.variants.get(place):
+            mixture["variants"] = [
+                {"share": rounded(share, 3), "conditions": _by_name(levels)}
+                for share, levels in zip(*variants, strict=True)
+            ]
         mixtures[title] = mixture
-    return {"mixtures": mixtures} | ({"vessels": rounded(vessels, 6)} if vessels else {})
+    bench = parts.shapes.bench
+    late_s = {
+        stage.name: table
+        for stage in bench.timing(values).stages
+        if (table := by_condition(parts, late_name(stage), 0, 1 / bench.rate_hz))
+    }
+    tables = {"step_shift_s": late_s, "mixtures": mixtures, "vessels": rounded(vessels, 6)}
+    return {key: table for key, table in tables.items() if table}
+
+
+def _by_name(levels: Array) -> Tables:
+    return {condition_name(number): rounded(level, 3) for number, level in enumerate(levels) if level}

@@ -92,7 +92,7 @@ def verdict(study: TwinStudy) -> tuple[str, Tone]:
 def cautions(study: TwinStudy) -> list[str]:
     parts, found = study.twin.parts, []
     recording = parts.observed.recording
-    if "shift" in parts.shapes.values and (parts.observed.group_counts > 1).any():
+    if "baseline_shift" in parts.shapes.values and (parts.observed.group_counts > 1).any():
         found.append(
             "The classes already differ when their cycles start, by carry-over or the time of recording. "
             "The twin copies that, so part of its accuracy is not from the odours. To leave it out, delete "

@@ -1,6 +1,7 @@
 """How like the rig a twin is, judged on groups that it was not fitted to."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
@@ -10,10 +11,11 @@ from enose.core.arrays import Array, Floats, Mask
 from enose.core.evaluation.splits import group_folds
 from enose.core.features.table import FeatureTable
 from enose.core.features.windows import divide, window_means
-from enose.core.progress import Progress
+from enose.core.progress import Progress, no_progress
 from enose.core.recording import split_groups
-from enose.sim.twin.fitting import Twin, fit_twin, spread_like
+from enose.sim.twin.fitting import fit_twin, spread_like
 from enose.sim.twin.observed import Observed
+from enose.sim.twin.twin import Twin
 
 MOST_CURVE_RATIO, MOST_ACCURACY_GAP, MOST_SPREAD_RATIO = 1.1, 0.05, 1.5
 WINDOWS = 8
@@ -53,23 +55,40 @@ class HeldOut:
         return divide(self.twin_spread, self.real_spread)
 
 
-def held_out(observed: Observed, folds: int, progress: Progress) -> HeldOut | None:
-    """Fits a twin to each fold's training cycles. None if no kind was recorded in two groups."""
+class Fold(NamedTuple):
+    """`known` and `unseen` have the channels that are `alive` in the training cycles."""
+
+    known: Observed
+    unseen: Observed
+    alive: Mask
+    unseen_groups: Array
+    twin: Twin
+    seed: int
+
+
+def fit_folds(observed: Observed, count: int, progress: Progress = no_progress, seed: int = 0) -> list[Fold]:
+    """A twin of each fold's training cycles. None at all if no kind was recorded in two groups."""
     gas, groups = observed.channels(observed.responds), split_groups(observed.recording)
-    if not folds or len(np.unique(np.column_stack([gas.kind_of, groups]), axis=0)) == len(gas.kinds):
-        return None
-    splits = group_folds(gas.kind_of, groups, folds)
-    sums, hits, pairs = np.zeros((5, gas.signal.shape[2])), [], []
+    if not count or len(np.unique(np.column_stack([gas.kind_of, groups]), axis=0)) == len(gas.kinds):
+        return []
+    splits, folds = group_folds(gas.kind_of, groups, count, seed), []
     for done, (training, test) in enumerate(splits):
         progress("Fitting to each fold's training groups", done, len(splits))
-        known, unseen = gas.cycles(training), gas.cycles(test)
-        if not (alive := known.responds).any():
-            continue
-        known, unseen = known.channels(alive), unseen.channels(alive)
-        twin = fit_twin(known).simulate(done)
-        sums[:, alive] += _squares(known, twin, unseen)
-        hits += _hits(known, twin, unseen)
-        pairs += _pairs(twin, unseen, groups[test], alive)
+        if (alive := gas.cycles(training).responds).any():
+            known, unseen = (gas.cycles(rows).channels(alive) for rows in (training, test))
+            folds.append(Fold(known, unseen, alive, groups[test], fit_twin(known), seed * count + done))
+    return folds
+
+
+def held_out(folds: list[Fold]) -> HeldOut | None:
+    if not folds:
+        return None
+    sums, hits, pairs = np.zeros((5, len(folds[0].alive))), [], []
+    for known, unseen, alive, groups, twin, seed in folds:
+        simulated = twin.simulate(seed)
+        sums[:, alive] += _squares(known, simulated, unseen)
+        hits += _hits(known, simulated, unseen)
+        pairs += _pairs(simulated, unseen, groups, alive)
     if not pairs:
         return None
     real_error, twin_error, real_spread, twin_spread = np.sqrt(divide(sums[1:], sums[0]))
@@ -77,7 +96,7 @@ def held_out(observed: Observed, folds: int, progress: Progress) -> HeldOut | No
     real_accuracy, twin_accuracy = (
         np.concatenate(hits, axis=1).mean(axis=1).tolist() if hits else (None, None)
     )
-    return HeldOut(len(splits), len(pairs), *errors, real_accuracy, twin_accuracy, _told_apart(pairs))
+    return HeldOut(len(folds), len(pairs), *errors, real_accuracy, twin_accuracy, _told_apart(pairs))
 
 
 def _squares(known: Observed, twin: Observed, unseen: Observed) -> Array:
@@ -181,7 +200,7 @@ class Likeness:
 
     @property
     def spread_ratios(self) -> Floats:
-        return divide(spread_like(self.twin, self.real), self.real.spread)
+        return divide(spread_like(self.real, self.twin.variances), self.real.spread)
 
 
 def likeness(twin: Twin) -> Likeness:

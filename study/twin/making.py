@@ -10,10 +10,11 @@ import xarray as xr
 from enose.core.files import write_text
 from enose.core.progress import Progress, no_progress
 from enose.sim.twin.estimates import Estimate, estimates
-from enose.sim.twin.fitting import Twin, fit_twin
+from enose.sim.twin.fitting import fit_twin
 from enose.sim.twin.observed import lined_up
 from enose.sim.twin.rig_tables import Tables
-from enose.study.twin.fidelity import HeldOut, Likeness, held_out, likeness
+from enose.sim.twin.twin import Twin
+from enose.study.twin.fidelity import HeldOut, Likeness, fit_folds, held_out, likeness
 
 RIG, SCENARIO = "rig.toml", "scenario.toml"
 FOLDS = 3
@@ -45,7 +46,8 @@ def make_twin(
     observed = lined_up(recording)
     progress("Fitting to all cycles", 0, 1)
     twin = replace(fit_twin(observed), name=name)
-    return TwinStudy(twin, estimates(twin.parts), likeness(twin), held_out(observed, folds, progress))
+    held = held_out(fit_folds(observed, folds, progress))
+    return TwinStudy(twin, estimates(twin.parts), likeness(twin), held)
 
 
 def _scenario(twin: Twin) -> Tables:

@@ -16,8 +16,10 @@ from enose.study.twin.making import TwinStudy
 OPEN_OVERLAYS, MOST_OVERLAYS, MOST_PANELS = 3, 8, 8
 _NOISES = {
     "readout_noise_v": "Readout noise",
+    "pickup_v": "Pickup",
     "noise": "White noise (ln R)",
     "flicker": "1/f noise (ln R)",
+    "wander": "Smooth noise (ln R)",
     "drift_per_root_day": "Drift (ln R per √day)",
     "resolution": "Resolution",
     "rail_v": "Rail",

@@ -3,17 +3,21 @@ import pytest
 from numpy.testing import assert_allclose
 
 from enose.core.errors import InputError
-from enose.rig.plan import Sample
-from support.simulator import DATASHEET_AIR, NO_PLUMBING, expose, hold, open_rig
+from enose.rig.acquisition import record
+from enose.rig.plan import Plan, Sample, Sitting
+from enose.rig.protocol import Protocol, Step
+from enose.sim.rig import SimRig
+from support.simulator import DATASHEET_AIR, IDEAL, NO_PLUMBING, expose, hold, open_rig
 
 OHMS = {"name": "s", "family": "mos", "output": "resistance", "baseline_ohm": 1000, "exponent": 1}
 OHMS |= {"lag_s": 1, "tail_share": 0, "humidity": 0, "resolution": 1e-3, "knee_ppm": {"a": 1, "b": 1}}
 
 
-def rig_of(mixture=None, conditions=None, path=None, **figures):
+def rig_of(mixture=None, conditions=None, noisy=False, **figures):
     return open_rig(
         OHMS | figures,
-        gas_path=DATASHEET_AIR | NO_PLUMBING | (path or {}),
+        gas_path=DATASHEET_AIR | NO_PLUMBING,
+        flaws=IDEAL | {"noise": noisy},
         simulation={"mixtures": {"m": {"ppm": {"a": 1}} | (mixture or {})}},
         species={"a": {}, "b": {}},
         conditions=conditions or {},
@@ -60,12 +64,71 @@ def test_a_residue_fades_with_the_tail():
     assert_allclose(hold(rig, 11)[[0, 10], 0], [250, 1000 / (1 + 3 / np.e)], rtol=1e-4)
 
 
-def test_the_delay_can_vary():
-    rig, delays = rig_of(path={"tube_ml": 50, "delay_spread": 0.2}), []
-    for _ in range(60):
-        delays.append((expose(rig, 80, a=1)[:, 0] < 990).argmax())
-        hold(rig, 80)
-    assert np.log(delays).std() == pytest.approx(0.2, abs=0.06)
+def test_each_sensor_feels_a_draught_at_its_own_pace():
+    rig = rig_of(draught_per_sccm=0.002, draught_lag_s=8)
+    hold(rig, 200, flow_sccm=0)
+    assert np.log(hold(rig, 9, flow_sccm=100)[8, 0] / 1000) == pytest.approx(0.2 * (1 - 1 / np.e), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("shift", "same"),
+    [
+        ("lag", {"lag_s": 2}),
+        ("recovery", {"tail_s": 20}),
+        ("residue", {"residue": {"set": 2}}),
+        ("draught", {"draught_per_sccm": 0.002}),
+    ],
+)
+def test_a_condition_scales_the_figure_that_it_names(shift, same):
+    usual = {"tail_share": 0.5, "tail_s": 10, "residue": {"set": 1}, "draught_per_sccm": 0.001}
+    curves = []
+    for figures in ({f"{shift}_shift": {"set": np.log(2)}}, same):
+        rig = rig_of({"conditions": {"set": 1}}, {"set": {}}, **usual | figures)
+        rig.present(Sample("m"))
+        curves.append(hold(rig, 20, route="sample"))
+    assert_allclose(*curves, rtol=1e-4)
+
+
+def test_each_group_is_one_variant_in_its_share():
+    variants = [{"share": 3, "conditions": {"batch": -1}}, {"share": 1, "conditions": {"batch": 3}}]
+    rig = rig_of({"variants": variants}, {"batch": {}}, baseline_shift={"batch": 0.1})
+    pairs = ln_baselines(rig, np.repeat(np.arange(200), 2)).reshape(-1, 2).round(3)
+    assert_allclose(pairs[:, 0], pairs[:, 1])
+    assert_allclose(np.unique(pairs), [-0.1, 0.3], atol=1e-3)
+    assert (pairs > 0).mean() == pytest.approx(0.25, abs=0.08)
+
+
+def switched_by_hand(durations_s, late_s):
+    routes = {"air": "bypass", "sample": "sample", "purge": "bypass"}
+    steps = [
+        Step(name=n, route=r, duration_s=s) for (n, r), s in zip(routes.items(), durations_s, strict=True)
+    ]
+    rig = rig_of({"conditions": {"hand": 1}}, {"hand": {}})
+    simulation = rig.simulation.model_copy(
+        update={"step_shift_s": {n: {"hand": s} for n, s in late_s.items()}}
+    )
+    plan = Plan(Protocol(steps=steps), (Sitting(0, (Sample("m"),) * 2),), 0)
+    return record(SimRig(rig.spec, simulation), plan)["signal"].values
+
+
+@pytest.mark.parametrize(("sample", "purge"), [(3, -4), (-3, 4), (-3, -3)])
+def test_a_step_that_is_switched_by_hand_begins_early_or_late(sample, purge):
+    punctual = switched_by_hand((10 + sample, 20 - sample + purge, 30 - purge), {})
+    assert_allclose(switched_by_hand((10, 20, 30), {"sample": sample, "purge": purge}), punctual, rtol=1e-5)
+
+
+def test_pickup_fades_as_a_divider_fills():
+    figures = {"output": "divider", "load_ohm": 1000, "pickup_v": 0.02, "resolution": 1e-5}
+    rig = rig_of(noisy=True, noise=0, flicker=0, **figures)
+    sds = [expose(rig, 2000, a=ppm)[50:, 0].std() for ppm in (0, 8)]
+    assert_allclose(sds, [0.02 / 2, 0.02 / 10], rtol=0.06)
+
+
+def test_wander_is_smooth_and_stays_within_bounds():
+    rig = rig_of(noisy=True, noise=0, flicker=0, wander=0.01, wander_s=64)
+    ln_ohm = np.log(hold(rig, 20_000)[:, 0].astype(float))
+    assert ln_ohm.std() == pytest.approx(0.01, rel=0.15)
+    assert np.diff(ln_ohm).std() < 0.002
 
 
 def test_an_unknown_condition_is_named():

@@ -1,0 +1,75 @@
+"""Noise, drift and variation, fitted to simulated cycles in which they are known."""
+
+import numpy as np
+import pytest
+
+from enose.sim.twin.clusters import find_clusters
+from enose.sim.twin.fitting import fit_twin
+from enose.sim.twin.observed import lined_up
+from enose.study import Scenario, acquire
+from enose.study.rig_file import RigFile
+
+SENSOR = {"family": "mos", "baseline_ohm": 4e4, "load_ohm": 1e4, "lag_s": 3, "tail_s": 20, "humidity": 0}
+SENSOR |= {"noise": 0, "flicker": 0, "temperature_per_k": 0, "trend_per_year": 0, "knee_ppm": {"a": 0.1}}
+STEPS = [("baseline", 30, "bypass"), ("sample", 50, "sample"), ("purge", 80, "bypass")]
+
+
+def recorded(channels, cycles, rest_s=600, drift=False, mixture=None, **simulation):
+    rig = RigFile(
+        kind="simulated",
+        name="known",
+        rate_hz=1,
+        channels=[SENSOR | {"name": f"s{number}"} | own for number, own in enumerate(channels)],
+        species={"a": {}},
+        conditions={"hand": {"cycle_sd": 1}, "batch": {}},
+        gas_path={"tube_ml": 5, "sensor_chamber_ml": 8},
+        imperfections={"spread": False, "drift": drift, "warm_up": False},
+    )
+    steps = [{"name": name, "duration_s": time, "route": route} for name, time, route in STEPS]
+    scenario = Scenario(
+        name="known",
+        protocol={"steps": steps, "rest_s": rest_s, "overlap_rest": False},
+        samples=[{"counts": {"m": cycles}}],
+        simulation=simulation | {"mixtures": {"m": {"ppm": {"a": 1}} | (mixture or {})}},
+    )
+    return acquire(scenario, rig=rig)
+
+
+def test_each_kind_of_noise_is_told_from_the_others():
+    truth = {"noise": 0.004, "readout_noise_v": 0.005, "pickup_v": 0.01, "flicker": 0.004, "wander": 0.02}
+    twin = fit_twin(lined_up(recorded([{key: sd} for key, sd in truth.items()], 60)))
+    found = {key: channel[key] for key, channel in zip(truth, twin.rig["channels"], strict=True)}
+    assert found == pytest.approx(truth, rel=0.2)
+
+
+def test_drift_is_found_where_it_is():
+    walks = [(0.03, 0), (0.03, 0), (0, 0.03), (0, 0.03)]
+    keys = ("drift_per_root_day", "sensitivity_drift_per_root_day")
+    channels = [dict(zip(keys, walk, strict=True)) | {"noise": 0.001} for walk in walks]
+    twin = fit_twin(lined_up(recorded(channels, 100, rest_s=20_000, drift=True)))
+    found = [[channel[key] for key in keys] for channel in twin.rig["channels"]]
+    np.testing.assert_allclose(found, walks, atol=0.012)  # one walk of 100 steps shows its size only roughly
+
+
+def test_steps_by_hand_and_batches_are_found_in_a_bare_log():
+    variants = [{"share": 1, "conditions": {"batch": level}} for level in (-1, 1)]
+    channel = {"noise": 0.002, "sensitivity_shift": {"batch": 0.5}}
+    late = {"purge": {"hand": 3}}
+    log = recorded([channel, channel | {"lag_s": 6}], 24, mixture={"variants": variants}, step_shift_s=late)
+    del log.attrs["scenario"]
+    twin = fit_twin(lined_up(log.drop_vars(["phase", "phase_name"])))
+    variation = twin.parts.variation
+    assert np.sqrt(variation.variances("late purge")) == pytest.approx(3, rel=0.3)
+    assert np.sqrt(variation.variances("late sample")) < 0.5
+    peaks = np.sort(twin.simulate().signal[:, 70, 0])
+    assert np.diff(peaks).max() > 0.3 * np.ptp(peaks)
+
+
+def test_one_normal_cloud_is_seldom_split():
+    rng = np.random.default_rng(0)
+    clouds = rng.standard_normal((20, 12, 3)) * [3, 1, 0.5]
+    clouds -= clouds.mean(axis=1, keepdims=True)
+    assert sum(find_clusters(cloud).any() for cloud in clouds) <= 6
+    batches = np.repeat([0, 1], 6)
+    found = find_clusters(clouds[0] + 30 * (batches[:, None] - 0.5))
+    assert (found == batches).all() or (found != batches).all()
