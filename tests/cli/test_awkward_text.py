@@ -93,7 +93,7 @@ def test_names_stay_text(enose, long_profile, files_arrive_whole):
 
 
 def test_an_escape_code_in_a_name_does_not_reach_the_terminal(enose):
-    check = '{name="a\\u001b[2Jb", metric="classify.default.accuracy", at_least=101}'
+    check = '{name="a\\u001b[2Jb", metric="curves.classes", at_least=101}'
     failed = enose("run", "smoke", "--set", f"checks=[{check}]")
     refused = enose("run", "a\x1b[2Jb")
     for text in (failed.out, refused.err):
