@@ -1,4 +1,7 @@
-"""A compiled first pass, which spares most traces the slower tests."""
+"""A compiled first pass, which spares most traces the slower tests.
+
+Its cache holds the tests that it calls, and numba does not see those change: clear __pycache__ when they do.
+"""
 
 import numpy as np
 from numba import njit

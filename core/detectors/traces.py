@@ -88,7 +88,6 @@ def leaps_to_zero(trace: Floats, resolution: float, zero_is_usual: bool) -> Mask
     zeros = (trace == 0).sum()
     if zeros == 0:
         return found
-    # A pulse may leap up from rest, so there only a run that is leapt both into and out of is lost.
     is_at_rest = zero_is_usual and 2 * zeros > len(trace) - np.isnan(trace).sum()
     noise = white_noise(trace)
     reach = max(2.5 * resolution, 6 * noise - resolution) if zero_is_usual else 1.5 * resolution
@@ -100,7 +99,9 @@ def leaps_to_zero(trace: Floats, resolution: float, zero_is_usual: bool) -> Mask
             stop = run_end(trace, start)
             into, out_of = _leap(trace, 0.0, start - 1, -1), _leap(trace, 0.0, stop, 1)
             has_two_ends = start > 0 and stop < len(trace)
-            leap = min(into, out_of) if is_at_rest and has_two_ends else max(into, out_of)
+            # A pulse may leap up from rest, and noise from a lone zero: those need a leap on both sides.
+            needs_both = is_at_rest or (zero_is_usual and stop - start == 1)
+            leap = min(into, out_of) if needs_both and has_two_ends else max(into, out_of)
             found[start:stop] = leap > reach or (stop - start > 2 and not can_rest_at_zero)
         start = stop
     return found

@@ -96,8 +96,10 @@ def _quiet_frames(recording: xr.Dataset) -> int:
     rise = (share - floor) / max(share.max() - floor, 1e-12)
     onset = int((rise > ONSET_SHARE_OF_PEAK).argmax())
     quiet = onset // 2
-    is_flat = rise[quiet] < ONSET_SHARE_OF_PEAK / 4
-    return quiet if quiet >= MIN_BASELINE_FRAMES and is_flat else 0
+    if quiet < MIN_BASELINE_FRAMES:
+        return 0
+    on_a_ramp = np.interp(quiet, [MIN_BASELINE_FRAMES - 1, onset], [0, rise[onset]])
+    return quiet if rise[quiet] < min(ONSET_SHARE_OF_PEAK / 4, on_a_ramp / 2) else 0
 
 
 def _share_of_peak(cycles: Floats) -> Floats:

@@ -74,6 +74,13 @@ def test_a_flat_baseline_before_a_fast_rise_is_no_rail():
     assert not find_faults(trace.reshape(1, -1, 1)).any()
 
 
+def test_a_lone_zero_in_noise_that_reaches_zero_is_sound():
+    humidity = np.random.default_rng(0).normal(0.2, 0.05, (4, 400, 1)).round(2).clip(0.01)
+    humidity[:3, 100:103, 0] = [0.14, 0, 0.16]
+    humidity[3, 100:104, 0] = [0.3, 0.35, 0, 0.17]
+    assert not find_faults(humidity).any()
+
+
 def test_zeros_that_the_signal_travels_to_are_sound():
     counts = np.round(np.maximum(CYCLES - 1, 0) * 100)
     assert (counts == 0).mean() > 0.05

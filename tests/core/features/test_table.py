@@ -119,6 +119,12 @@ def test_an_unmarked_baseline_is_found_before_the_response(noise):
     assert 5 <= phases.baseline[0].sum() <= 20
 
 
+@pytest.mark.parametrize("frames", [45, 50, 55, 200])
+def test_a_straight_ramp_has_no_baseline(frames):
+    ramp = np.linspace(1, 2, frames)[None, :, None]
+    assert not find_phases(make_recording(ramp, origin="imported")).has_baseline
+
+
 def test_a_response_from_the_first_frame_has_no_baseline():
     phases = find_phases(pulses(None).isel(time=slice(21, None)))
     assert not phases.has_baseline
