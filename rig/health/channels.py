@@ -35,7 +35,7 @@ LEAST_LEVEL_SHARE = 0.1
 
 def dead(trace: Trace, sound: Mask) -> Verdict:
     first, last = (np.median(part, axis=0) for part in _ends(trace))
-    bottom = trace.low + BOTTOM_SHARE * _full_scale(trace)
+    bottom = trace.low + BOTTOM_SHARE * _full_scale(trace) * (trace.units != "ohm")
     has_sunk = first - trace.low > 3 * (last - trace.low)
     never_rises = trace.values.max(axis=0) < bottom
     ends_at_zero = has(trace.faults[-trace.frames_in(2 * LEVEL_S) :], Fault.LOST_ZERO).all(axis=0)

@@ -14,8 +14,8 @@ CLOSING = "Closing baseline"
 OPENING_S, CLOSING_S = 10.0, 30.0
 COMMON_SHARE = 0.5
 """Less than overnight: there has been no time to drift."""
-TAIL_SHARE = 0.2
-"""What is left of the response may differ by this share, as the sample does."""
+TAIL_SHARE, OWN_TAIL_SHARE = 0.2, 0.06
+"""What is left of a response may differ by the first, as the sample does, or by the second from others'."""
 TAILING_RATIO = 3
 
 
@@ -50,15 +50,20 @@ class Closing:
     def of_each(self, sound: Mask) -> Verdict:
         if not self.can_tell:
             return skipped(CLOSING, "Needs a soak, and a reference with the same.")
-        if (moved := sound & (np.abs(self._shifts) > 1 + TAIL_SHARE * np.abs(self._tails))).any():
-            note = f"{self._furthest(moved)}. Look at the sensor's heater voltage and its socket."
-            return failed_on(CLOSING, self._trace.names[moved].tolist(), note)
+        shifts, share = self._shifts, TAIL_SHARE
+        if is_shared(tailing := sound & (np.abs(self._tails) > 1)):
+            shifts = shifts - self._tails * np.median(shifts[tailing] / self._tails[tailing])
+            share = OWN_TAIL_SHARE
+        if (moved := sound & (np.abs(shifts) > 1 + share * np.abs(self._tails))).any():
+            names = self._trace.names[moved].tolist()
+            found = self._furthest(moved, "" if names[1:] else "the baseline")
+            return failed_on(CLOSING, names, f"{found}. Look at the sensor's heater voltage and its socket.")
         return passed(CLOSING, f"As in the reference. At worst, {self._furthest(sound)}.")
 
-    def _furthest(self, channels: Mask) -> str:
+    def _furthest(self, channels: Mask, subject: str = "") -> str:
         trace, channel = self._trace, int(np.abs(self._shifts * channels).argmax())
         start, end = (trace.amount(level[channel], channel) for level in _levels(trace))
-        return f"{trace.names[channel]} went from {start} to {end}"
+        return f"{subject or trace.names[channel]} went from {start} to {end}"
 
 
 def _levels(trace: Trace) -> tuple[Floats, Floats]:

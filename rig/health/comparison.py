@@ -35,7 +35,7 @@ def shared_shift(name: str, found: str, common: float) -> Verdict:
 
 
 def baseline(trace: Trace, sound: Mask, references: References, settings: CheckSettings) -> Verdict:
-    usual = nearest(trace.baseline, references.baselines)
+    usual = nearest(trace.baseline, references.usual_baselines)
     rounded = usual + np.clip(trace.baseline - usual, -trace.resolution / 2, trace.resolution / 2)
     shifts = (
         sound * shifts_in_limits(trace, trace.baseline, rounded, settings) / references.drift_slack(trace)

@@ -80,7 +80,7 @@ def valve_delay(timing: Timing, tube_s: float, references: References, settings:
         return passed(VALVE_DELAY, found)
     opens_s = min(curve.rises_past_s(RISE[0]) - usual.rises_past_s(RISE[0]) for usual in timing.usual)
     shuts_s = min(curve.falls_past_s(FALL_FROM) - usual.falls_past_s(FALL_FROM) for usual in timing.usual)
-    found = f"The response begins {opens_s:+.1f} s and ends {shuts_s:+.1f} s from the reference's."
+    found = f"The response begins {opens_s:+z.1f} s and ends {shuts_s:+z.1f} s from the reference's."
     if max(opens_s, shuts_s) <= limit_s:
         return passed(VALVE_DELAY, found)
     if math.isinf(shuts_s) or timing.slowing_percent > references.slack * settings.max_slowing_percent:
@@ -139,7 +139,7 @@ def leak(timing: Timing, undiluted: float, references: References, settings: Che
         return failed(LEAK, f"{found} {advice}", "gas line", "sample")
     if math.isnan(percent):
         return skipped(LEAK, "Too little of the rise and fall was seen. Press Enter as you turn the valves.")
-    return passed(LEAK, f"The response is {slowing}, and is not diluted.")
+    return passed(LEAK, f"The response is {slowing}.")
 
 
 def carry_over(trace: Trace, strong: Mask, references: References, settings: CheckSettings) -> Verdict:
@@ -154,7 +154,7 @@ def carry_over(trace: Trace, strong: Mask, references: References, settings: Che
         usual = nearest(left, [_left_percent(old, shared) for old in references.traces])
         limit = references.slack * (CARRY_OVER_GROWTH * max(np.median(usual), 0) + CARRY_OVER_POINTS)
         is_too_much = (more := np.median(left - usual)) > limit
-        found += f", {more:+.0f} points from the reference; the limit is +{limit:.0f}."
+        found += f", {more:+z.0f} points from the reference; the limit is +{limit:.0f}."
     if is_too_much:
         advice = "Look for a valve that does not shut, a weak flow, dirty tubes or wet carrier gas."
         return failed(CARRY_OVER, f"{found} {advice}", "valves", "gas line", "carrier gas")

@@ -13,6 +13,7 @@ from enose.rig.health.trace import Trace
 
 TWIN_SLACK = 2.0
 TWIN_AGE_DAYS = 16.0
+TWIN_CARRY_OVER = 0.35
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,14 @@ class References:
     def baselines(self) -> list[Floats]:
         """A twin draws its day's conditions only when the sample goes in."""
         return [old.level_ending(LOADED if self.is_twin and old.has_sample else EMPTY) for old in self.traces]
+
+    @property
+    def usual_baselines(self) -> list[Floats]:
+        """A twin's hold the carry-over of the campaign that it was fitted to. A rested rig has none."""
+        if not (self.is_twin and self.traces[0].has_sample):
+            return self.baselines
+        carried = [TWIN_CARRY_OVER * old.response_as_read * old.is_strong for old in self.traces]
+        return [*self.baselines, *np.subtract(self.baselines, carried)]
 
     def drift_slack(self, trace: Trace) -> float:
         """Baselines wander as a random walk, with the root of time."""

@@ -23,7 +23,7 @@ FLOW_STEP_S = 15.0
 LONGEST_STEP_S, LONGEST_SOAK_S = 3600, 4 * 3600
 PURGE_WASHOUTS, SHORTEST_PURGE_S, LONGEST_PURGE_S = 4, 90.0, 240.0
 USUAL_SWITCHES, SWITCH_S, SWITCH_FRAMES = 100, 1.0, 2
-USUAL_LENGTH_S = 1200.0
+LONGEST_SWITCHING_S, USUAL_LENGTH_S = 200.0, 1200.0
 LEAST_SOAK_S = 120.0
 QUICK: dict[str, Any] = {"switches": 0, "soak_s": 0.0}
 
@@ -53,7 +53,7 @@ class CheckSettings(Routine):
     """The routine and the limits of `enose check`."""
 
     switches: int | None = Field(None, ge=0, le=1000)
-    """How often the valves switch with the sample out. Left out, 100, or 0 for hand valves or a manifold."""
+    """Switches of the valves with the sample out. Left out, up to 100; 0 for hand valves or a manifold."""
     soak_s: float | None = Field(None, ge=0, le=LONGEST_SOAK_S)
     """The closing time in carrier gas: 0, or at least 120 s. Left out, what makes the check 20 minutes."""
     preheat_s: float = Field(0.0, ge=0, le=MAX_DURATION_S)
@@ -112,6 +112,14 @@ def usual_purge_s(chamber_ml: float, flow_sccm: float) -> float:
     return float(round(min(max(PURGE_WASHOUTS * washout_s, SHORTEST_PURGE_S), LONGEST_PURGE_S)))
 
 
+def usual_switches(rate_hz: float) -> int:
+    return min(USUAL_SWITCHES, int(LONGEST_SWITCHING_S / _switch_s(rate_hz)))
+
+
+def _switch_s(rate_hz: float) -> float:
+    return max(SWITCH_S, SWITCH_FRAMES / rate_hz)
+
+
 def check_steps(settings: CheckSettings, rate_hz: float, controlled_sccm: float | None) -> tuple[Step, ...]:
     """The flow is stepped only if a controller sets it to `controlled_sccm`."""
     assert settings.purge_s is not None
@@ -127,7 +135,7 @@ def check_steps(settings: CheckSettings, rate_hz: float, controlled_sccm: float 
             Step(name=LOW_FLOW, duration_s=FLOW_STEP_S, flow_sccm=LOW_FLOW_SHARE * controlled_sccm),
             Step(name=FULL_FLOW, duration_s=FLOW_STEP_S),
         ]
-    held = Step(name=SWITCHING, duration_s=max(SWITCH_S, SWITCH_FRAMES / rate_hz))
+    held = Step(name=SWITCHING, duration_s=_switch_s(rate_hz))
     steps += [held.model_copy(update={"route": "sample"}), held] * math.ceil((settings.switches or 0) / 2)
     if settings.soak_s:
         steps.append(Step(name=SOAK, duration_s=settings.soak_s))

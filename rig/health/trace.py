@@ -144,9 +144,13 @@ class Trace:
 
     @cached_property
     def response(self) -> Floats:
-        return self.furthest(self.excursion)
+        return self._furthest(self.excursion)
 
-    def furthest(self, excursion: Floats) -> Floats:
+    @cached_property
+    def response_as_read(self) -> Floats:
+        return self._furthest(self.values - self.level_ending(LOADED))
+
+    def _furthest(self, excursion: Floats) -> Floats:
         """The peak of the exposure and the purge, with its sign."""
         exposed = excursion[self.during(SAMPLE, PURGE)]
         smooth = uniform_filter1d(exposed, self.frames_in(PEAK_S), axis=0, mode="nearest")

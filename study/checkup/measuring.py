@@ -18,10 +18,10 @@ from enose.rig.health.probe import MEASURED_FLOW, Probe
 from enose.rig.health.settings import (
     LEAST_SOAK_S,
     USUAL_LENGTH_S,
-    USUAL_SWITCHES,
     CheckSettings,
     check_steps,
     usual_purge_s,
+    usual_switches,
 )
 from enose.rig.health.trace import NOISE_WINDOW_FRAMES
 from enose.rig.observer import Observer
@@ -72,7 +72,9 @@ def _switches(rig_file: RigFile, settings: CheckSettings) -> int:
         return 0
     if settings.switches is not None:
         return settings.switches
-    return 0 if _is_turned_by_hand(rig_file) or rig_file.devices.samples == "manifold" else USUAL_SWITCHES
+    if _is_turned_by_hand(rig_file) or rig_file.devices.samples == "manifold":
+        return 0
+    return usual_switches(rig_file.rate_hz)
 
 
 def _is_turned_by_hand(rig_file: RigFile) -> bool:

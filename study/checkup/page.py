@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from enose.core.wording import listed
+from enose.rig.health.channels import GLITCHES, HUM, NOISE
 from enose.rig.health.comparison import response_ratios
 from enose.rig.health.references import References
-from enose.rig.health.settings import LOADED
 from enose.rig.health.trace import Trace
 from enose.study.checkup.outcome import Checkup
-from enose.study.figures.checkup import check_traces
+from enose.study.figures.checkup import check_ripples, check_traces
 from enose.study.report.blocks import Block, Page, Paragraph, Section, Table, Tone, folded
 from enose.study.report.verdicts import checks_table, overall_tone
 
@@ -22,8 +22,10 @@ def checkup_page(checkup: Checkup) -> Page:
     named = {name: alarm.name for alarm in checkup.failures for name in alarm.channels}
     if trace:
         table = _channel_table(trace, references, named)
-        figure = check_traces(trace, references.traces, list(named))
-        sections.append(Section("Channels", [figure, *folded("Each channel's figures", [table])]))
+        figures = [check_traces(trace, references.traces, list(named))]
+        if restless := [name for name, check in named.items() if check in (GLITCHES, NOISE, HUM)]:
+            figures.append(check_ripples(trace, restless))
+        sections.append(Section("Channels", [*figures, *folded("Each channel's figures", [table])]))
     settings = pd.DataFrame(
         [(key, str(value) if value not in ((), {}, "") else "–") for key, value in checkup.settings],
         columns=["Key", "Value"],
@@ -42,6 +44,8 @@ def checkup_page(checkup: Checkup) -> Page:
 
 def _subtitle(checkup: Checkup) -> str:
     sample = f"With {checkup.settings.sample}" if checkup.settings.sample else "With no sample"
+    if (strength := checkup.settings.strength) not in (None, 1):
+        sample += f" at {strength:g} times the rig's usual level"
     names = listed([path.resolve().name for path in checkup.reference_paths], 3)
     against = f"against {'the twin ' * checkup.references.is_twin}{names}" if names else "and no reference"
     if checkup.trace is None or checkup.simulated:
@@ -56,7 +60,7 @@ def _channel_table(trace: Trace, references: References, named: dict[str, str]) 
         columns["Reference's baseline"] = np.median(references.baselines, axis=0)
     columns["Noise (rms)"] = trace.noise
     if trace.has_sample:
-        columns["Response"] = trace.furthest(trace.values - trace.level_ending(LOADED))
+        columns["Response"] = trace.response_as_read
         if references.traces:
             columns["Of the reference's (%)"] = 100 * response_ratios(trace, references)
     rows = pd.DataFrame(columns)

@@ -9,14 +9,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from enose.core.arrays import Floats
-from enose.rig.health.settings import SAMPLE
-from enose.rig.health.trace import Trace
+from enose.rig.health.settings import EMPTY, LOADED, SAMPLE, SOAK, SWITCHING
+from enose.rig.health.trace import Trace, detrended
 from enose.study.figures.curves import channel_title
 from enose.study.figures.traces import MAX_PANELS
 from enose.study.report.blocks import Figure
 from enose.study.report.plotting import COLOURS, FAINT, INK, panel_grid
 
 MAX_POINTS, MAX_REFERENCES = 600, 5
+MAX_RIPPLES, RIPPLE_TREND_DEGREE = 6, 7
 EXPOSURE = "#fdf1d6"
 
 
@@ -61,14 +62,43 @@ def check_traces(trace: Trace, references: Sequence[Trace], named: Sequence[str]
     return Figure("channels", caption, draw, numbers, height_in)
 
 
+def check_ripples(trace: Trace, named: Sequence[str]) -> Figure:
+    """A spike or hum of millivolts cannot be seen beside a response of volts."""
+    shown = np.flatnonzero(np.isin(trace.names, named))[:MAX_RIPPLES]
+    times_s, ripples = _times_s(trace), np.full((len(trace.raw), len(shown)), np.nan)
+    for steps, degree in (((EMPTY, LOADED), 1), ((SWITCHING, SOAK), RIPPLE_TREND_DEGREE)):
+        if (frames := trace.during(*steps)).any():
+            mended = trace.values[frames][:, shown]
+            ripples[frames] = trace.raw[frames][:, shown] - mended + detrended(mended, degree)
+
+    def draw(canvas: Canvas) -> None:
+        panels = panel_grid(canvas, len(shown), "Time (s)", "", columns)
+        for channel, ripple, axes in zip(shown, ripples.T, panels, strict=True):
+            axes.plot(*_thinned(times_s, ripple), color=COLOURS[1], linewidth=0.7)
+            axes.set_title(channel_title(trace.recording, int(trace.columns[channel])), fontsize=8)
+
+    def numbers() -> pd.DataFrame:
+        table = pd.DataFrame(ripples, pd.Index(times_s, name="Time (s)"), trace.names[shown])
+        return table.reset_index(allow_duplicates=True)
+
+    columns, caption = (
+        min(len(shown), 2),
+        "Channels with spikes, noise or hum, in carrier gas and less their trend.",
+    )
+    return Figure("ripples", caption, draw, numbers, 0.6 + 1.6 * -(-len(shown) // columns))
+
+
 def _times_s(trace: Trace) -> Floats:
     """Without the waits at prompts, so that the steps of two checks lie over each other."""
     return np.asarray(trace.recording["time"].values)
 
 
 def _extremes(trace: Trace, name: str) -> tuple[Floats, Floats]:
-    """Thinned to the least and greatest of each stretch, so that a spike stays."""
-    times_s, values = _times_s(trace), trace.recording["signal"].sel(channel=name).values[0]
+    return _thinned(_times_s(trace), trace.recording["signal"].sel(channel=name).values[0])
+
+
+def _thinned(times_s: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """To the least and greatest of each stretch, so that a spike stays."""
     if len(values) <= MAX_POINTS:
         return times_s, values
     starts = np.arange(0, len(values), -(-2 * len(values) // MAX_POINTS))

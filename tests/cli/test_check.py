@@ -28,22 +28,30 @@ def test_a_good_check_becomes_the_reference_that_finds_a_leak(enose):
     assert first.code == 0
     assert "--reference good" in first.out
     assert "Needs a reference" in first.out
-    faults = ["--fault", "leak", "--fault", "open_sensor:MQ-6"]
+    faults = ["--fault", "leak", "--fault", "noise:MQ-6"]
     second = enose("check", "--rig", "arduino", "--reference", "good", "--seed", 1, *faults, "--json")
     results = json.loads(second.out)
     assert second.code == 1
     assert results["settings"]["sample"] == "acetone"
-    assert results["injected"] == ["leak", "open_sensor on MQ-6"]
+    assert results["injected"] == ["leak", "noise on MQ-6"]
     failed = [
         (c["name"], c["channels"], c["parts"][:1]) for c in results["checks"] if c["status"] == "failed"
     ]
-    assert failed == [("Dead channels", ["MQ-6"], []), ("Leak", [], ["gas line"])]
+    assert failed == [("Noise", ["MQ-6"], []), ("Leak", [], ["gas line"])]
     folder = Path(results.pop("folder"))
     assert json.loads((folder / "results.json").read_text(encoding="utf-8")) == results
     suite = ElementTree.parse(folder / "junit.xml").find("testsuite")
     assert suite.get("failures") == "2"
     assert "no flow controller" in suite.find(".//skipped").get("message")
     assert "Look first at MQ-6" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_quick_check_ends_after_the_purge_and_compares_with_a_full_one(enose, no_page):
+    assert "20 min of rig time" in enose("check", "--rig", "arduino", "--out", "good").err
+    quick = json.loads(enose("check", "--rig", "arduino", "--reference", "good", "--quick", "--json").out)
+    statuses = {check["name"]: check["status"] for check in quick["checks"]}
+    assert (statuses["Leak"], statuses["Closing baseline"]) == ("passed", "skipped")
+    assert quick["settings"]["strength"] > 1
 
 
 def test_a_check_stored_by_the_first_format_serves_as_a_reference(enose, no_page):
@@ -61,6 +69,7 @@ def test_a_check_stored_by_the_first_format_serves_as_a_reference(enose, no_page
         (["--sample", "coffee"], "does not know what 'coffee' smells of"),
         (["--set", "max_nose_ratio=2"], "max_noise_ratio"),
         (["--set", "ignore=['MQ2']"], "MQ-2"),
+        (["--set", "soak_s=60"], "at least 120"),
         (["--set", "rig.rate_hz=0.01"], "at least 0.2 Hz"),
         (["--reference", "nowhere"], "does not exist"),
         (["--reference", STORED.with_name("recording-1.nc")], "is no reference"),
@@ -92,6 +101,7 @@ def test_a_rig_that_does_not_answer_fails_the_link(enose):
         'extends = "arduino"\nkind = "hardware"\n[devices.sensors]\nport = "no-such-port"\n'
     )
     assert "needs a simulated" in enose("check", "--rig", "mine.toml", "--fault", "leak").err
+    assert "needs a simulated" in enose("check", "--rig", "mine.toml", "--set", "strength=2").err
     assert "simulated check" in enose("check", "--rig", "mine.toml", "--reference", STORED).err
     finished = enose("check", "--rig", "mine.toml", "--out", "out", "--json")
     link, *others = json.loads(finished.out)["checks"]

@@ -20,8 +20,8 @@ def measured(rig, *faults, seed=1, rig_keys=None, **keys):
 
 
 @cache
-def good_run(rig):
-    return References([Trace(measured(rig, seed=0).recording)])
+def good_run(rig, **keys):
+    return References([Trace(measured(rig, seed=0, **keys).recording)])
 
 
 def verdicts_on(rig, measurement, references=None, **keys):

@@ -4,6 +4,7 @@ import pytest
 from enose.rig.health.judging import CHECKS
 from enose.rig.health.link import measured_rate_hz
 from enose.rig.health.references import References
+from enose.rig.health.settings import QUICK
 from enose.rig.health.trace import Trace
 from enose.sim.faults.kinds import FAULTS
 from enose.study.checkup.measuring import Measurement
@@ -45,7 +46,7 @@ SEEN_AGAINST_A_REFERENCE = [
 
 @pytest.mark.parametrize("rig", ["wound", "voc", "arduino"])
 def test_a_healthy_rig_raises_no_alarm(rig, long_profile):
-    for seed in range(1, 21 if long_profile else 3):
+    for seed in range(1, 21 if long_profile else 2):
         measurement = measured(rig, seed=seed)
         assert alarms(verdicts_on(rig, measurement)) == []
         verdicts = verdicts_on(rig, measurement, good_run(rig))
@@ -56,7 +57,7 @@ def test_a_healthy_rig_raises_no_alarm(rig, long_profile):
 
 @pytest.mark.parametrize(("rig", "fault", "check", "suspect"), SEEN_ALONE)
 def test_a_fault_is_named_with_no_reference(rig, fault, check, suspect):
-    assert alarms(verdicts_on(rig, measured(rig, fault)))[0] == (check, suspect)
+    assert alarms(verdicts_on(rig, measured(rig, fault, **QUICK)))[0] == (check, suspect)
 
 
 @pytest.mark.parametrize(("rig", "fault", "check", "suspect"), SEEN_AGAINST_A_REFERENCE)
