@@ -31,6 +31,7 @@ UNIT_PATTERN = (
 _UNIT = re.compile(UNIT_PATTERN)
 _DIGITS = r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"({_DIGITS})\s*({UNIT_PATTERN})?", re.ASCII)
+_SCALES = {" k": 1e3, " M": 1e6}
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T]|(?:[A-Z][a-z]{2} ){1,2} ?\d\d? |\d\d? [A-Z][a-z]{2} \d{4} "
 CLOCK_PATTERN = rf"(?:{_DATE})?\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?: [AP]M|Z|[-+]\d\d:\d\d| 20\d\d(?=\]))?"
 _LEVEL = r"(?:\[?(?:INFO|DEBUG|DATA)\b\]?[\s:-]+)?"
@@ -46,7 +47,7 @@ _TAG = re.compile(
 _WORDS = r"[^\d:=,;|&\t]{0,60}(?![^,;|&\t])"
 _PAIR = re.compile(
     r"[\s,;|&]*([^\W\d][^:=,;|\t]{0,60}?)\s*[:=]+\s*"
-    rf"(?:({CLOCK_PATTERN}|{_DIGITS}(?: ?(?:{UNIT_PATTERN}))?(?=[\s,;|&]|$)(?!\s*[:=]))(?: {_WORDS})?"
+    rf"(?:({CLOCK_PATTERN}|{_DIGITS}(?: ?(?:{UNIT_PATTERN})| [kM])?(?=[\s,;|&]|$)(?!\s*[:=]))(?: {_WORDS})?"
     rf"|({_WORDS}|[^\s,;|&:=]*(?![^\s,;|&])))"
 )
 _REMARK = re.compile(r"[^\d:=]*")
@@ -118,6 +119,9 @@ def parse_cell(cell: str, decimal: str = ".") -> tuple[float, str] | None:
     cell = cell.strip().replace("\xa0", " ").replace("\u202f", " ")
     match = _NUMBER.fullmatch(cell)
     if match is None:
+        if (scale := _SCALES.get(cell[-2:])) and re.fullmatch(_DIGITS, cell[:-2], re.ASCII):
+            read = parse_cell(cell[:-2], decimal)
+            return read and (read[0] * scale if abs(read[0]) < 1e300 else math.nan, "")
         return (math.nan, "") if cell.lower() in MISSING_WORDS else None
     if ("," if decimal == "." else ".") in match[1]:
         return None

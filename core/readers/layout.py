@@ -10,7 +10,7 @@ from enose.core.readers.account import NoReadings, quoted
 from enose.core.readers.header import find_header, is_numbered_header
 from enose.core.readers.headings import NAMING_ROLES, name_and_unit, role_of
 from enose.core.readers.log import Source
-from enose.core.readers.numbers import Spelling, are_bare, find_spelling
+from enose.core.readers.numbers import Spelling, are_bare, are_like_names, find_spelling
 from enose.core.readers.shapes import CellKind, Shape, cell_kind, is_comment
 from enose.core.readers.text import Text
 
@@ -107,8 +107,8 @@ def find_layout(shape: Shape, data: Text, source: Source) -> tuple[Layout, list[
     if shape.delimiter != WHITESPACE:
         kinds += ["blank"] * (len(layout.names) - len(kinds))
     for index, name in enumerate(layout.names[: len(columns)]):
-        if role_of(name) in NAMING_ROLES and not any("." in cell for cell in columns[index]):
-            kinds[index] = "text"  # 007 is not 7
+        if role_of(name) in NAMING_ROLES and are_like_names(columns[index]):
+            kinds[index] = "text"
     return layout, [(line, HEADER if i in used else why) for i, (line, why) in enumerate(above)], offset
 
 

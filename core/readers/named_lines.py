@@ -15,7 +15,7 @@ from enose.core.readers.endings import CUT_OFF, is_cut_short
 from enose.core.readers.headings import NAMING_ROLES, name_and_unit, role_of, told_apart
 from enose.core.readers.line_templates import TemplateSplitter
 from enose.core.readers.log import Column, Log, Source
-from enose.core.readers.numbers import Spelling, find_spelling, numeric_if_possible
+from enose.core.readers.numbers import Spelling, are_like_names, find_spelling, numeric_if_possible
 from enose.core.readers.shapes import cell_kind
 
 STAMP_NAME = "monitor time"
@@ -78,7 +78,7 @@ def read_named_lines(source: Source, data: bytes) -> Log:
     for heading, values in cells.items():
         name, unit = name_and_unit(heading)
         column, is_name = Column(name, values, unit), role_of(name) in NAMING_ROLES
-        keeps_text = is_name and not any("." in cell for cell in values[:50])
+        keeps_text = is_name and are_like_names(values[:50])
         columns.append(column if keeps_text else numeric_if_possible(column, spelling, source))
     return Log(source, columns, marks)
 

@@ -20,6 +20,7 @@ _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"([-+−]?[1-9]\d{0,2}([., '’])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)?(?![\d.,eE])(.*)")
 _NEGATIVE = re.compile(r"\(([\d., ]+)\)|([\d., ]*\d)-")
+_SHORTENED = re.compile(r"\s*([-\d.,]*\d) ?([kM])\s*")  # 4.7k, which on a live wire could be noise
 _PREFIXED = re.compile(r"([nuµμmhkKMG]?) ?((?i:ohms?|Ω|volts?|V|A|Pa))")
 _PREFIXES = {
     "n": 1e-9,
@@ -48,6 +49,8 @@ class Spelling:
     def read(self, cell: str, is_bare: bool = False) -> tuple[float, str] | None:
         """A cell's value and unit, or None if it is text. Among bare numbers, 12A is garbled, not amps."""
         read = parse_cell(cell, self.decimal) or self._read_unusual(cell)
+        if read is None and not is_bare and (short := _SHORTENED.fullmatch(cell)):
+            return parse_cell(f"{short[1]} {short[2]}", self.decimal)
         return None if read and is_bare and len(read[1]) == 1 else read
 
     def _read_unusual(self, cell: str) -> tuple[float, str] | None:
@@ -94,6 +97,11 @@ def find_spelling(columns: Iterable[Iterable[str]], source: Source, delimiter: s
             "mark: --decimal . or --decimal ,"
         )
     return Spelling()
+
+
+def are_like_names(cells: Iterable[str]) -> bool:
+    """Whether a column that may hold labels keeps its spelling: 007 is not 7, nor is 0.1M a resistance."""
+    return not any("." in cell and not _SHORTENED.fullmatch(cell) for cell in cells)
 
 
 def are_bare(cells: Iterable[str]) -> bool:

@@ -13,7 +13,7 @@ SAMPLE_LINES = 48
 CellKind = Literal["number", "stamp", "text", "missing", "blank", "crowded"]
 
 _DIGITS = r"[-+−]?(?:\d{1,3}(?:[.,\s'’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)?|[.,]\d+|\d+\.)(?:[eE][-+]?\d+)?"
-_NUMBER = re.compile(rf"{_DIGITS}-?\s*(?:{UNIT_PATTERN})?|\({_DIGITS}\)")
+_NUMBER = re.compile(rf"{_DIGITS}-?\s*(?:{UNIT_PATTERN}|[kM])?|\({_DIGITS}\)")
 STAMP = re.compile(
     r"\d:\d\d|\b\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{1,4}\b|\d{8}[T_]\d{6}|\d [A-Z][a-z]+ \d{4}"
 )

@@ -15,6 +15,7 @@ from enose.core.readers.log import Log, Source
 from enose.core.readers.lvm import LVM_OPENING, read_lvm
 from enose.core.readers.named_lines import names_its_values, read_named_lines
 from enose.core.readers.shapes import find_shape, sample_lines
+from enose.core.readers.sideways import upright
 from enose.core.readers.smell_inspector import name_smell_inspector_columns
 from enose.core.readers.sparse_rows import SPARSE_ROW, read_sparse_rows
 from enose.core.readers.text import Text, read_utf8, with_plain_line_ends
@@ -29,9 +30,13 @@ _QUOTED_CAPTURE = (
     rf'(?m)^"(?=(?:{CLOCK_PATTERN} ?-?>|\[{CLOCK_PATTERN}\]|[^"\n]{{0,80}}\b[A-Za-z]\w* ?[:=] ?[-\d.]))'
     r'[^"\n]*"(?:([,;\t])"(?:(?!\1)[^"\n])*")*$'
 )
+_ESP_LOG = r"(?m)^[IWDV] \((\d+)\) [\w./-]+: "  # ESP-IDF: level, milliseconds since boot, tag
 # What stands round the cells of each line, and what to put in its place.
 _WRAPPERS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (_QUOTED_CAPTURE, lambda line: line[0].replace('"', "")),
+    (rf"{_ESP_LOG}\{{", r'{"millis": \1, '),
+    (rf"{_ESP_LOG}(?=[A-Za-z][\w -]*[:=] ?[-\d.])", r"millis=\1, "),
+    (rf"{_ESP_LOG}(?=[-\d.]+([,;\t ]))", r"\1 ms\2"),
     (r"(?m)^b'(.*?)(?:\\r)?(?:\\n)?'$", r"\1"),  # printed by Python as it came from the port
     (r'(?m)^"([^"\n]*[,;\t][^"\n]*[,;\t][^"\n]*)"$', r"\1"),  # pasted into one column of a spreadsheet
     (r"(?m)^ *[\[(<$]([-+\d][^\[\]\n]*?)[\])>],? *$", r"\1"),
@@ -78,7 +83,7 @@ def read_lines(source: Source, data: Text, delimiter: str | None) -> Log:
         shape = find_shape(lines := sample_lines(data), shape.delimiter)
     if shape is None or (len(shape.rows) < 3 and len(lines) > 12 and shape.delimiter == WHITESPACE):
         raise NoReadings(f"{source.name} {'has no rows of readings' if data[:].strip() else 'is empty'}.")
-    return name_smell_inspector_columns(read_delimited(source, data, shape))
+    return name_smell_inspector_columns(upright(read_delimited(source, data, shape)))
 
 
 def _most_match(pattern: str, lines: list[str]) -> bool:

@@ -52,6 +52,12 @@ NAMED = {
     "json records": json.dumps({"data": [{"MQ2": a, "MQ3": b} for a, b in VALUES]}, indent=1),
     "json columns": json.dumps({"MQ2": [a for a, _ in VALUES], "MQ3": [b for _, b in VALUES]}),
     "a row per reading": each("{i},MQ2,{a}\n{i},MQ3,{b}", ["time,sensor,value"]),
+    "esp-idf": each("I ({ms}) nose: MQ2={a} MQ3={b}", ["I (0) cpu_start: cpu freq: 160000000 Hz"]),
+    "esp-idf json": each('I ({ms}) nose: {{"MQ2": {a}, "MQ3": {b}}}'),
+    "a row per sensor": lines(
+        ",".join(map(str, row))
+        for row in zip(("", "MQ2", "MQ3"), *((i, *v) for i, v in enumerate(VALUES)), strict=True)
+    ),
     "newest first": lines(["time,MQ2,MQ3", *each("{i},{a},{b}").split()[::-1]]),
 }
 UNNAMED = {
@@ -70,6 +76,7 @@ UNNAMED = {
     "printed bytes": each("b'{a},{b}\\r\\n'"),
     "brackets": each("[{a}, {b}]"),
     "prefix": each("Values: {a}, {b}"),
+    "esp-idf cells": each("I ({ms}) nose: {a},{b}"),
     "colours": each("\x1b[32m{a},{b}\x1b[0m"),
 }
 
@@ -288,3 +295,11 @@ def test_r_numbers_its_rows_also_where_the_last_column_is_the_label(tmp_path):
     recording = imported(tmp_path / "log.csv", lines(['"MQ2","label"', *rows]))
     assert (column(recording, "channel"), column(recording, "label")) == (["MQ2"], ["tea"])
     assert recording["signal"].values.ravel().tolist() == [a for a, _ in VALUES]
+
+
+@pytest.mark.parametrize("row", ["{},0.1M", "Rs: {}, label: 0.1M"])
+def test_shortened_numbers_are_scaled_but_labels_are_not(tmp_path, row):
+    rows = [row.format(cell) for cell in ("950", "4.7k", "1.5M", "820k", "33 k")]
+    recording = imported(tmp_path / "log.txt", lines(["Rs,label"] * (":" not in row) + rows))
+    assert recording["signal"].values.ravel().tolist() == [950, 4700, 1_500_000, 820_000, 33_000]
+    assert column(recording, "label") == ["0.1M"]
