@@ -9,17 +9,21 @@ from enose.core.features.windows import divide
 from enose.sim.spec import SHIFTS
 from enose.sim.twin.departures import fit_departures, punctual_means, shifted
 from enose.sim.twin.drift import with_drift
+from enose.sim.twin.guesses import LEAST_CHANCE
 from enose.sim.twin.noise import fit_noise
 from enose.sim.twin.observed import Observed
 from enose.sim.twin.parts import Parts
 from enose.sim.twin.readout import resolutions
 from enose.sim.twin.selection import best_timing, enriched, plain_shapes
+from enose.sim.twin.solver import Values
 from enose.sim.twin.timing import runs_back_to_back, stated_protocol
 from enose.sim.twin.twin import Twin
 from enose.sim.twin.variation import no_variation, summarise
 from enose.sim.twin.warping import is_lateness
 
-ROUNDS = 3
+ROUNDS = 5
+"""The first and the last correct only the means, on which the spread depends."""
+LEAST_STEP, RESCALING_POWER = 0.2, 0.8
 DRAWN_VALUES, LEAST_PAIRS, MOST_PAIRS = 1_000_000, 16, 64
 
 
@@ -40,33 +44,57 @@ def fit_twin(observed: Observed) -> Twin:
         variation = summarise(gas, shapes, replace(departures, changes=changes))
     steps = resolutions(observed)
     parts = Parts(observed, shapes, variation, fit_noise(observed, shapes, departures, steps), steps)
-    for _ in range(ROUNDS):
-        parts = _corrected(parts, gas, shapes.target)
+    # Single cycles needed smooth means. What is left is to meet the recorded ones, jumps and all.
+    target = shapes.target + np.nan_to_num(gas.means - gas.unbroken_means)[:, :: shapes.bench.stride]
+    for done in range(ROUNDS):
+        parts = _corrected(parts, gas, target, rescale=0 < done < ROUNDS - 1)
     return Twin(with_drift(parts, departures) if departures else parts)
 
 
-def _corrected(parts: Parts, gas: Observed, target: Array) -> Parts:
+def _corrected(parts: Parts, gas: Observed, target: Array, rescale: bool) -> Parts:
     """The mean of varying cycles with carry-over is not the curve of one clean cycle. Aim off by the gap."""
     shapes, points = parts.shapes, slice(None, None, parts.shapes.bench.stride)
     if runs_back_to_back(gas):
         # The twin makes its own carry-over, so a correction that went into the fitted one would be lost.
         shapes = replace(shapes, priors={name: p for name, p in shapes.priors.items() if name != "carried"})
+    if chance := shapes.priors.get("chance"):  # carry-over is now known, and is no part of it
+        variances = parts.variation.variances(SHIFTS[0]) + parts.noise.flicker[parts.observed.responds] ** 2
+        sd = np.clip(np.sqrt(variances / gas.group_counts[:, None]), LEAST_CHANCE, chance.sd)
+        shapes = replace(shapes, priors=shapes.priors | {"chance": replace(chance, sd=sd)})
     values = {name: value for name, value in shapes.values.items() if name != "chance"}
     calm, clean = Twin(parts).calm_run(), shapes.bench.curves(values)
-    gaps, variances = calm.means[:, points] - clean, calm.variances[:, points]
+    means, variances, slopes = _drawn(parts, values, clean)
+    variation = parts.variation
+    if rescale:
+        variances += calm.variances[:, points] + parts.noise.variances[parts.observed.responds]
+        factors = np.nan_to_num(divide(gas.spread, spread_like(gas, variances, points)), nan=1)
+        variation = variation.scaled(dict.fromkeys(SHIFTS, np.clip(factors, 0.5, 1.5) ** RESCALING_POWER))
+    # Where the mean moves more than the clean curve, a whole step would overshoot.
+    steps = divide(shapes.bench.readout.slope(clean, shapes.bench.scale(values)), slopes)
+    gaps = target - (means + calm.means[:, points] - clean)
+    aim = clean + np.clip(np.nan_to_num(steps, nan=1), LEAST_STEP, 1) * gaps
+    return replace(parts, shapes=replace(shapes, target=aim).solved(8), variation=variation)
+
+
+def _drawn(parts: Parts, values: Values, clean: Array) -> Array:
+    """[3, kind, point, channel]: the mean of varying cycles, their variance, and their mean slope in ln R."""
+    bench, found = parts.shapes.bench, np.zeros((3, *clean.shape))
     pairs = int(np.clip(DRAWN_VALUES // clean.size, LEAST_PAIRS, MOST_PAIRS))
-    for kind in range(len(clean)) if parts.variation.loadings else ():
-        changes, rows = parts.variation.draw(kind, pairs), np.full(2 * pairs, kind)
-        drawn = shapes.bench.curves(shifted(values, changes, rows), rows)
-        variances[kind] += drawn.var(axis=0, dtype=float)
-        if any(map(is_lateness, changes)):  # the target is that of punctual cycles
-            punctual = {name: change for name, change in changes.items() if not is_lateness(name)}
-            drawn = shapes.bench.curves(shifted(values, punctual, rows), rows)
-        gaps[kind] += drawn.mean(axis=0) - clean[kind]
-    spread = spread_like(gas, variances + parts.noise.variances[parts.observed.responds], points)
-    factors = np.clip(np.nan_to_num(divide(gas.spread, spread), nan=1), 0.5, 1.5)
-    variation = parts.variation.scaled(dict.fromkeys(SHIFTS, factors))
-    return replace(parts, shapes=replace(shapes, target=target - gaps).solved(8), variation=variation)
+    for kind in range(len(clean)):
+        drawn = punctual = clean[kind, None]
+        if parts.variation.loadings:
+            changes, rows = parts.variation.draw(kind, pairs), np.full(2 * pairs, kind)
+            drawn = punctual = bench.curves(shifted(values, changes, rows), rows)
+            if any(map(is_lateness, changes)):  # the target is the mean of punctual cycles
+                changes = {name: change for name, change in changes.items() if not is_lateness(name)}
+                punctual = bench.curves(shifted(values, changes, rows), rows)
+        slopes = bench.readout.slope(punctual, bench.scale(values))
+        found[:, kind] = (
+            punctual.mean(axis=0, dtype=float),
+            drawn.var(axis=0, dtype=float),
+            slopes.mean(axis=0),
+        )
+    return found
 
 
 def spread_like(real: Observed, variances: Array, points: slice = slice(None)) -> Array:

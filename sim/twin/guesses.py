@@ -20,6 +20,9 @@ INDEPENDENT_POINTS = 30
 EXPONENTS = (0.1, 1.5)
 """The range of the datasheets. A fit that is free to leave it uses the exponent to bend the edges."""
 SIGNIFICANT = 0.01
+LEAST_CHANCE, MOST_CHANCE = 1e-5, 0.01
+"""In ln R. A kind's baseline is off by chance, which would bend its tail. The twin leaves that out again."""
+FITTED_STEPS = ("hold", "purge")
 MOST_LATE_STEPS, LATE_SHARE_OF_STEP = 4, 0.15
 
 
@@ -67,7 +70,7 @@ def first_guess(observed: Observed, timing: Timing) -> Shapes:
     if starts_differ:
         priors["baseline_shift"] = Prior(ln_starts - np.median(ln_starts, axis=0), 1, nudge=1e-3)
     elif kinds > 1:
-        priors["chance"] = Prior(np.zeros(each), np.clip(chance, 1e-5, 1), nudge=1e-3)
+        priors["chance"] = Prior(np.zeros(each), np.clip(chance, LEAST_CHANCE, MOST_CHANCE), nudge=1e-3)
     if runs_back_to_back(observed):
         priors["carried"] = _around(reach.mean(axis=0) / 20, 2, 1e-7, 40, each)
     priors |= _driven_parts(timing, bench, kinds, channels)
@@ -82,7 +85,7 @@ def _driven_parts(timing: Timing, bench: Bench, kinds: int, channels: int) -> di
     """What only some protocols can show."""
     priors, settings = {}, [stage.settings for stage in timing.stages]
     for stage in () if timing.is_known else timing.stages:
-        if stage.name in ("hold", "purge"):
+        if stage.name in FITTED_STEPS:
             start = np.full((1, 1), float(stage.first_frame))
             bounds = timing.exposure.start + 1, bench.frames - 1
             priors[stage.name] = Prior(start, max(bench.frames / 10, 2), *bounds, bench.stride, is_whole=True)

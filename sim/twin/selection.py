@@ -6,11 +6,11 @@ import numpy as np
 
 from enose.core.arrays import Array, Mask
 from enose.core.features.windows import divide
-from enose.sim.twin.guesses import first_guess, further_parts, liquid
+from enose.sim.twin.guesses import FITTED_STEPS, first_guess, further_parts, liquid
 from enose.sim.twin.observed import Observed
 from enose.sim.twin.shapes import Shapes
 from enose.sim.twin.timing import Timing, possible_timings
-from enose.sim.twin.warping import is_lateness
+from enose.sim.twin.warping import is_lateness, late_name
 
 WORTHWHILE_PART, WORTHWHILE_STEP = 0.97, 0.93
 """Each is added to the model only if it leaves less than this share of the error."""
@@ -33,12 +33,20 @@ def enriched(observed: Observed, shapes: Shapes) -> Shapes:
     for part in further_parts(observed, shapes):
         start = shapes
         if any(map(is_lateness, part)):  # or each would make up for the other
-            start = replace(
-                shapes, priors={n: p for n, p in shapes.priors.items() if n not in ("hold", "purge")}
-            )
+            start = replace(shapes, priors={n: p for n, p in shapes.priors.items() if n not in FITTED_STEPS})
         if (richer := start.solved(15, **part)).score < WORTHWHILE_PART * shapes.score:
-            shapes = richer
+            shapes = _with_usual_steps(richer)
     return shapes.solved(25)
+
+
+def _with_usual_steps(shapes: Shapes) -> Shapes:
+    """A fitted step moves to where it usually begins, so that kinds are as often early as late."""
+    values = dict(shapes.values)
+    for stage in shapes.bench.timing(values).stages:
+        if stage.name in set(FITTED_STEPS) & set(values) and (late := late_name(stage)) in values:
+            usual = np.rint(values[late].mean())
+            values[stage.name], values[late] = values[stage.name] + usual, values[late] - usual
+    return replace(shapes, values=values)
 
 
 def _with_full_dividers(shapes: Shapes) -> Shapes:
@@ -78,9 +86,9 @@ def best_timing(observed: Observed) -> Timing:
     few = few.channels(np.isin(np.arange(moves.shape[1]), clearest) & few.responds)
     trials = [first_guess(few, timing).solved(4) for timing in timings]
     trials = [trial.solved(10, **liquid(trial)) for trial in trials]
-    scores = [
-        trial.score / WORTHWHILE_STEP ** len(t.stages) for trial, t in zip(trials, timings, strict=True)
-    ]
+    # A hold counts twice, as it brings a draught on every channel with it.
+    steps = [len(each.stages) + any(stage.name == "hold" for stage in each.stages) for each in timings]
+    scores = [trial.score / WORTHWHILE_STEP**count for trial, count in zip(trials, steps, strict=True)]
     best = trials[int(np.argmin(scores))]
     found = best.bench.timing(best.values)
     guessed = zip(timings[int(np.argmin(scores))].stages, found.stages, strict=True)
