@@ -20,7 +20,7 @@ from enose.study.checkup.measuring import fitted_to, measure, plan_for, plumbing
 from enose.study.checkup.references import read_references
 
 RIGS, SAMPLES = ("wound", "arduino"), ("ethanol", "acetone")
-FIRST_SEED, HEALTHY_RUNS, FAULT_RUNS = 200_000, 50, 10
+FIRST_SEED, HEALTHY_RUNS, FAULT_RUNS = 300_000, 50, 10
 FAULTS = ("leak", "blockage")
 STEPS = [
     {"name": "baseline", "duration_s": 60},

@@ -67,7 +67,7 @@ class Curve:
         first = max(RISE[0], *(curve.share[curve.time_s >= 0][0] + MARGIN for curve in (self, other)))
         if RISE[1] - first < LEAST_WAY:
             return math.nan
-        return self.rises_past_s(RISE[1]) - self.rises_past_s(first)
+        return (self.rises_past_s(RISE[1]) - self.rises_past_s(first)) or math.nan
 
     def fall_s(self, other: "Curve") -> float:
         """The same for the way down."""
@@ -75,7 +75,7 @@ class Curve:
         first, last = min(FALL_FROM, *tops), max(FALL_TO, self.left + MARGIN, other.left + MARGIN)
         if first - last < LEAST_WAY:
             return math.nan
-        return self.falls_past_s(last) - self.falls_past_s(first)
+        return (self.falls_past_s(last) - self.falls_past_s(first)) or math.nan
 
     def _crossing_s(self, frame: int, share: float) -> float:
         (start, stop), (start_s, stop_s) = self.share[frame : frame + 2], self.time_s[frame : frame + 2]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from enose.rig.health.curve import Curve
 from enose.rig.health.judging import CHECKS
 from enose.rig.health.link import measured_rate_hz
 from enose.rig.health.references import References
@@ -160,6 +161,11 @@ def test_frames_missed_at_a_prompt_do_not_look_like_a_leak(faults, expected):
     verdicts = verdicts_on("arduino", Measurement(seen, measurement.pace), good_run("arduino"))
     assert [alarm for alarm in alarms(verdicts) if alarm[0] != "Valve delay"] == expected
     assert verdicts["Leak"].status != "skipped"
+
+
+def test_a_curve_that_never_was_low_has_no_rise_time():
+    curve = Curve(np.arange(-1.0, 4), np.array([0.9, 0.1, 0.5, 1, 0.2]), shut_s=2, spread=0.01)
+    assert np.isnan(curve.rise_s(curve))
 
 
 def test_the_rate_is_not_moved_by_a_stall_of_the_computer():
