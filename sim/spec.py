@@ -57,7 +57,7 @@ class Imperfections(Schema):
     spread: bool = True
     """Units of one part differ. A figure that a channel states is never spread."""
     noise: bool = True
-    """White and 1/f noise, and `repeat_spread`."""
+    """White, 1/f and smooth noise, and `repeat_spread`."""
     drift: bool = True
     """Random walks, trends, ageing, poisoning and the room's wander."""
     warm_up: bool = True

@@ -5,10 +5,12 @@ from itertools import combinations
 
 import numpy as np
 from arguments import chosen, data_folder
-from scipy.stats import kendalltau, t
+from scipy.stats import gmean, kendalltau, t
 
 from enose import core
 from enose.core.damage import outage, zero_blocks
+from enose.sim.library import Library
+from enose.sim.samples import Chemistry
 from enose.sim.twin.observed import lined_up
 from enose.study import Scenario, acquire, make_twin
 from enose.study.rig_file import RigFile
@@ -158,16 +160,28 @@ def true_figures(rig):
     return truth
 
 
+def drawn_levels(rig, scenario, seed):
+    """For each gas, the geometric mean of the levels that its samples happened to have."""
+    chemistry = Chemistry(rig.gas_path, scenario.simulation, Library(rig, scenario.simulation), seed)
+    levels = {}
+    for sample in scenario.plan(seed).samples:
+        levels.setdefault(sample.label, []).append(chemistry.source(sample, 25, None).ppm.max())
+    return {gas: gmean(found) for gas, found in levels.items()}
+
+
 def recovery():
     print("| Cycles | Figure | Count | Median error (%) | Largest | Within 5 % | Within two of their ± |")
     for title, *how in (("purged", 900, 0), ("back to back", 0, 0), ("the same, levels ±10 %", 0, 0.1)):
         errors = {}
         for seed in range(RIGS):
             rig, scenario = drawn_rig(np.random.default_rng(seed), *how)
-            truth = true_figures(rig)
+            truth, levels = true_figures(rig), drawn_levels(rig, scenario, seed)
             for each in make_twin(acquire(scenario, rig=rig, seed=seed), folds=0).estimates:
                 if true := truth.get((each.figure, each.channel, each.kind)):
                     errors.setdefault(each.figure, []).append((abs(each.value / true - 1), each.uncertainty))
+                    if each.kind:
+                        error = abs(each.value / (true * levels[each.kind]) - 1)
+                        errors.setdefault("at the levels drawn", []).append((error, each.uncertainty))
         for figure, found in errors.items():
             error, doubt = np.array(found).T
             print(

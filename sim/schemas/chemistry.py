@@ -11,6 +11,8 @@ from enose.sim.schemas.shipped import over_shipped
 Ppm = Annotated[float, Field(ge=0, le=1e6)]
 Sigma = Annotated[float, Field(ge=0, le=5)]
 """The standard deviation of a factor's natural logarithm."""
+PACE_OF = "pace of "
+"""Begins the name of a condition that holds how quickly sensors follow one mixture."""
 
 
 class Species(Schema):
@@ -142,6 +144,11 @@ class Mixture(Schema):
     """Each group is one of these."""
     spread: Spread = Spread()
     """Its variation."""
+
+    @property
+    def own_conditions(self) -> dict[str, float]:
+        """Those that belong to the gas, and not to the occasion on which it was measured."""
+        return {name: level for name, level in self.conditions.items() if name.startswith(PACE_OF)}
 
 
 class Tables(Schema):

@@ -41,6 +41,7 @@ ROWS_AT_ONCE = 48
 MOST_LN_WEIGHT = 25.0
 SHARES = ("fast", "tail", "slow")
 SHARE_LAGS = ("lag", "tail_lag", "slow_lag")
+PACES = ("lag_shift", "recovery_shift")
 _TIMES = ("delay", "chamber", "headspace", "wall")
 _OF_GAS = (*_TIMES, "flow_lag", "hold", "purge", "hold_flow", "purge_flow", "exchange", "supply", "cling")
 USUAL: Values = {

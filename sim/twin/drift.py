@@ -10,8 +10,8 @@ from enose.core.features.windows import divide
 from enose.rig.plan import SECONDS_PER_DAY
 from enose.sim.spec import SHIFTS
 from enose.sim.twin.departures import Departures
-from enose.sim.twin.parts import Parts
-from enose.sim.twin.scenario_tables import protocol_table
+from enose.sim.twin.parts import Drift, Parts
+from enose.sim.twin.scenario_tables import protocol_table, sample_tables
 from enose.sim.twin.timing import stated_protocol
 
 LEAST_CYCLES_FOR_DRIFT = 10
@@ -25,14 +25,16 @@ def with_drift(parts: Parts, departures: Departures) -> Parts:
     baseline, sensitivity = (fit_drift(days, departures.changes[name]) for name in SHIFTS[:2])
     if not (baseline and sensitivity):
         return parts
-    rest_days = (
-        0 if stated_protocol(observed) else protocol_table(observed, parts.shapes)["rest_s"] / SECONDS_PER_DAY
-    )
-    if rest_days * len(observed.signal) > np.nanmax(days) - np.nanmin(days):
+    rest_s = protocol_table(observed, parts.shapes).get("rest_s", 0)
+    span_days, cycles = np.nanmax(days) - np.nanmin(days), len(observed.signal)
+    if not stated_protocol(observed) and rest_s * cycles / SECONDS_PER_DAY > span_days:
         return parts
-    left = {SHIFTS[0]: np.sqrt(1 - baseline[1]), SHIFTS[1]: np.sqrt(1 - sensitivity[1])}
-    variation = parts.variation.scaled(left)
-    return replace(parts, variation=variation, baseline_drift=baseline[0], sensitivity_drift=sensitivity[0])
+    # The twin measures on as many days, but one after the other, so it may drift less than the rig did.
+    run_days = cycles * (rest_s + observed.signal.shape[1] / observed.rate_hz) / SECONDS_PER_DAY
+    run_days = max(run_days, *(table.get("days", 1) - 1 for table in sample_tables(observed)))
+    covered = min(run_days / span_days, 1)
+    left = {SHIFTS[0]: np.sqrt(1 - covered * baseline[1]), SHIFTS[1]: np.sqrt(1 - covered * sensitivity[1])}
+    return replace(parts, drift=Drift(baseline[0], sensitivity[0], left))
 
 
 def fit_drift(days: Array, departures: Array) -> tuple[Array, Array] | None:

@@ -7,7 +7,7 @@ from scipy.stats import f as f_distribution
 
 from enose.core.arrays import Array
 from enose.core.features.windows import divide, window_mean
-from enose.sim.twin.bench import USUAL, Bench
+from enose.sim.twin.bench import PACES, USUAL, Bench
 from enose.sim.twin.observed import Observed, means_by
 from enose.sim.twin.readout import find_readout
 from enose.sim.twin.shapes import Shapes
@@ -112,7 +112,7 @@ def further_parts(observed: Observed, shapes: Shapes) -> list[dict[str, Prior]]:
     slow_s = np.maximum(4 * np.exp(values["tail_lag"]), cycle_s)
     residue = {"carried": _around(np.exp(values["fast"]) / 5, 2, 1e-7, 40, values["fast"].shape)}
     late, zeros = late_priors(observed, shapes, np.zeros(column)), np.zeros_like(values["fast"])
-    own_pace = {name: Prior(zeros, 0.5) for name in ("lag_shift", "recovery_shift")}
+    own_pace = {name: Prior(zeros, 0.5) for name in PACES}
     own_pace |= {"draught_shift": Prior(zeros, 0.3)} if "draught" in values else {}
     return [
         liquid(shapes),

@@ -64,15 +64,13 @@ def fit_noise(observed: Observed, shapes: Shapes, departures: Departures | None,
     wander_s = 2 * float(blocks[-1]) / rate_hz
     slow = randomness.flicker_variances(rate_hz, 1), randomness.wander_variances(rate_hz, 1, wander_s)
     equations = _equations(left, gains, blocks.tolist(), slow, responds & bool(departures))
-    readout, pickup, white, flicker, wander = np.array([_solved(found) for found in equations]).T
-    # Rounding adds its own variance, which the twin's converter will add again.
-    readout = np.maximum(readout - steps**2 / 12, readout / 2)
+    readout, pickup, white, flicker, wander = np.array(list(map(_solved, equations, steps))).T
     _, pickups, slopes = divide(np.nansum(gains**2, axis=(1, 2)), np.isfinite(gains).sum(axis=(1, 2)))
     # The simulator's 1/f noise runs on for hours. It must not outgrow the differences that were seen.
     ranges = np.fmax.reduce(observed.signal, (0, 1)) - np.fmin.reduce(observed.signal, (0, 1))
     seen = np.where(np.isnan(observed.spread), UNREPEATED_SPREAD * ranges, observed.spread)
     flicker = np.fmin(flicker, divide(seen**2, FLICKER_DECADES * slopes))
-    total = readout + pickups * pickup + slopes * (white + wander + FLICKER_DECADES * flicker)
+    total = steps**2 / 12 + readout + pickups * pickup + slopes * (white + wander + FLICKER_DECADES * flicker)
     return Noise(wander_s, np.nan_to_num(total), *np.sqrt([readout, pickup, white, flicker, wander]))
 
 
@@ -143,13 +141,20 @@ def _without_spikes(squares: Array) -> float:
     return float(mean)
 
 
-def _solved(equations: Array) -> Array:
+def _before_rounding(variances: Array, step: float) -> Array:
+    """The twin's converter rounds too. Noise far below a step shows only where a value lies between two."""
+    shares = variances / step**2
+    return np.asarray(np.where(shares > 1 / 6, shares - 1 / 12, np.pi * shares**2) * step**2)
+
+
+def _solved(equations: Array, step: float) -> Array:
     """The variances of as few kinds of noise as will do, since several give much the same roughness."""
     terms, seen, counts = equations[:, :-2], equations[:, -2], equations[:, -1]
     variances, best = np.zeros(terms.shape[1]), np.inf
     if not seen.any():
         return variances
     errors = np.maximum(seen, 1e-4 * seen.max()) * np.sqrt(4 / counts + LEAST_ERROR**2)
+    seen = terms[:, 0] * _before_rounding(seen / terms[:, 0], step)
     terms = terms / errors[:, None]
     sizes = np.maximum(np.linalg.norm(terms, axis=0), 1e-300)
     for used in product((0, 1), repeat=len(sizes)):

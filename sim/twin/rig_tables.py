@@ -1,6 +1,7 @@
 """A fit as the tables of a rig file."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from enose.core.arrays import Array
 from enose.core.rounding import rounded
 from enose.sim.samples import share_reached
+from enose.sim.schemas.chemistry import PACE_OF
 from enose.sim.spec import SHIFTS
-from enose.sim.twin.bench import SHARE_LAGS, Bench, intake, is_by_row
+from enose.sim.twin.bench import PACES, SHARE_LAGS, Bench, intake, is_by_row
 from enose.sim.twin.observed import Observed
 from enose.sim.twin.parts import Parts
 from enose.sim.twin.solver import Values
@@ -28,17 +30,17 @@ def species_name(title: str) -> str:
     return f"{title} odour"
 
 
-def setting_name(title: str) -> str:
-    return f"measuring {title}"
-
-
 def condition_name(index: int) -> str:
     return f"condition {index + 1}"
 
 
-def has_settings(values: Values) -> bool:
-    """Whether each kind needs a condition of its own, which holds while it is measured."""
-    return any(map(is_by_row, values))
+def kind_condition(name: str, title: str) -> str:
+    """The condition that holds a kind's own value of the figure that the fit calls `name`."""
+    return PACE_OF + title if name in PACES else f"measuring {title}"
+
+
+def kind_conditions(values: Values, title: str) -> list[str]:
+    return sorted({kind_condition(name, title) for name in values if is_by_row(name)})
 
 
 def by_condition(parts: Parts, name: str, column: int, unit: float = 1.0) -> Tables:
@@ -48,7 +50,9 @@ def by_condition(parts: Parts, name: str, column: int, unit: float = 1.0) -> Tab
         least = NEGLIGIBLE_SHARE * np.abs(loadings[:, column]).max()
         table = {condition_name(n): x * unit for n, x in enumerate(loadings[:, column]) if abs(x) > least}
     settings = parts.shapes.values[name][:, column] * unit if name in parts.shapes.values else ()
-    of_kinds = dict(zip(map(setting_name, parts.observed.titles), settings, strict=False))
+    of_kinds = {
+        kind_condition(name, title): x for title, x in zip(parts.observed.titles, settings, strict=False)
+    }
     return {**rounded(table, 3), **rounded(of_kinds)}
 
 
@@ -64,6 +68,8 @@ def knees_ppm(bench: Bench, values: Values) -> Array:
 
 
 def rig_tables(parts: Parts, name: str) -> Tables:
+    if parts.drift:
+        parts = replace(parts, variation=parts.variation.scaled(parts.drift.left))
     observed, bench, values = parts.observed, parts.shapes.bench, parts.shapes.values
     path = bench.gas_path(values)
     unused = {"sample_chamber_ml": "exchange", "wall_rate_per_s": "cling"}
@@ -83,7 +89,7 @@ def rig_tables(parts: Parts, name: str) -> Tables:
         condition_name(number): {"group_sd" if of_groups else "cycle_sd": 1.0}
         for number, of_groups in enumerate(parts.variation.of_groups)
     }
-    conditions |= {setting_name(title): {} for title in observed.titles if has_settings(values)}
+    conditions |= {name: {} for title in observed.titles for name in kind_conditions(values, title)}
     return {
         "kind": "simulated",
         "name": name,
@@ -169,11 +175,13 @@ def _sensors(parts: Parts) -> list[Tables]:
         varying: Tables = {
             key: min(variation.own[name][c], 5) for name, key in _OWN_SPREADS.items() if name in variation.own
         }
-        for key, drift in (("", parts.baseline_drift), ("sensitivity_", parts.sensitivity_drift)):
-            varying[f"{key}drift_per_root_day"] = 0 if drift is None else drift[c]
+        varying["drift_per_root_day"] = parts.drift.baseline[c] if parts.drift else 0
+        varying["sensitivity_drift_per_root_day"] = parts.drift.sensitivity[c] if parts.drift else 0
         varying = rounded(varying, 3) | {name: by_condition(parts, name, c) for name in SHIFTS}
         if "carried" in values and not runs_back_to_back(parts.observed):
             left = (intake(values, "carried") * values["sign"])[:, c]
-            varying["residue"] = rounded(dict(zip(map(setting_name, titles), left, strict=True)))
+            varying["residue"] = rounded(
+                {kind_condition("carried", t): x for t, x in zip(titles, left, strict=True)}
+            )
         tables.append(rounded(table, 6) | {key: value for key, value in varying.items() if value != {}})
     return tables

@@ -19,8 +19,7 @@ from enose.sim.twin.rig_tables import (
     by_condition,
     condition_name,
     exchange_and_capacity,
-    has_settings,
-    setting_name,
+    kind_conditions,
     species_name,
 )
 from enose.sim.twin.shapes import Shapes
@@ -90,8 +89,8 @@ def simulation_table(parts: Parts) -> Tables:
                 "area_cm2": exchange / transfer_cm_s(partition),
                 "liquid_ml": capacity * partition,
             }
-        if has_settings(values):
-            mixture["conditions"] = {setting_name(title): 1.0}
+        if own := kind_conditions(values, title):
+            mixture["conditions"] = dict.fromkeys(own, 1.0)
         if varying := _by_name(parts.variation.spreads[place]):
             mixture["condition_spreads"] = varying
         if variants := parts.variation.variants.get(place):

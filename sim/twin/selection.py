@@ -14,6 +14,8 @@ from enose.sim.twin.warping import is_lateness, late_name
 
 WORTHWHILE_PART, WORTHWHILE_STEP = 0.97, 0.93
 """Each is added to the model only if it leaves less than this share of the error."""
+PROMISING_PART = 0.995
+"""One that leaves more after a few iterations is given up."""
 TRIAL_KINDS, TRIAL_CHANNELS = 6, 8
 FULL_HEADROOM = 0.002
 TOLERATED_FOR_FULL = 2.0
@@ -34,7 +36,9 @@ def enriched(observed: Observed, shapes: Shapes) -> Shapes:
         start = shapes
         if any(map(is_lateness, part)):  # or each would make up for the other
             start = replace(shapes, priors={n: p for n, p in shapes.priors.items() if n not in FITTED_STEPS})
-        if (richer := start.solved(15, **part)).score < WORTHWHILE_PART * shapes.score:
+        if (trial := start.solved(5, **part)).score >= PROMISING_PART * shapes.score:
+            continue
+        if (richer := trial.solved(10)).score < WORTHWHILE_PART * shapes.score:
             shapes = _with_usual_steps(richer)
     return shapes.solved(25)
 

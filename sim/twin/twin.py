@@ -1,6 +1,6 @@
 """A fitted twin: its tables, and runs of it in the whole simulator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,7 +44,7 @@ class Twin:
         }
 
     def simulate(self, seed: int = 0) -> Observed:
-        """Many cycles of every kind, on the responding channels. Drift is left out, as they are so many.
+        """Many cycles of every kind, on the responding channels. Being so many, they vary and do not drift.
 
         Where one cycle carries over into the next, they are in the recorded order, run after run.
         """
@@ -82,7 +82,8 @@ class Twin:
     def _measure(self, order: Ints, seed: int, is_calm: bool = False) -> xr.Dataset:
         kinds = [self.parts.observed.kinds[kind] for kind in order]
         samples = tuple(Sample(k.label, k.domain, "", k.role, f"#{place}") for place, k in enumerate(kinds))
-        tables = {key: value for key, value in self.rig.items() if key != "kind"}
+        tables = rig_tables(replace(self.parts, drift=None), self.name)
+        del tables["kind"]
         tables["imperfections"] = tables["imperfections"] | {"drift": False, "noise": not is_calm}
         if is_calm:  # with no noise to dither it, rounding would show
             tables["channels"] = [

@@ -91,7 +91,11 @@ def conclude_sweep(
     summary.columns = [*keys, "metric", "mean", "low", "high", "seeds"]
     failures = table.loc[table[ERROR] != "", [*keys, SEED, ERROR]].dropna(axis=1, how="all")
     cautions = [f"{counted(len(errors), 'run')} of {len(jobs):,} failed, and are left out."] if errors else []
-    if study and not recipe.data and any(each.conditions for each in scenario.simulation.mixtures.values()):
+    if (
+        study
+        and not recipe.data
+        and any(m.conditions != m.own_conditions for m in scenario.simulation.mixtures.values())
+    ):
         cautions.append(
             "The twin's classes differ in their baselines too, "
             "as they were measured under different conditions. "

@@ -162,7 +162,8 @@ def _by_smell_alone(scenario: Scenario) -> Scenario:
     """A twin keeps the conditions that each class happened to be measured in. No design may rest on them."""
     simulation = scenario.simulation
     mixtures = {
-        name: each.model_copy(update={"conditions": {}}) for name, each in simulation.mixtures.items()
+        name: each.model_copy(update={"conditions": each.own_conditions})
+        for name, each in simulation.mixtures.items()
     }
     return scenario.model_copy(update={"simulation": simulation.model_copy(update={"mixtures": mixtures})})
 

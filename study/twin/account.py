@@ -96,7 +96,7 @@ def cautions(study: TwinStudy) -> list[str]:
         found.append(
             "The classes already differ when their cycles start, by carry-over or the time of recording. "
             "The twin copies that, so part of its accuracy is not from the odours. To leave it out, delete "
-            "each mixture's conditions table in scenario.toml."
+            "each mixture's 'measuring' condition in scenario.toml."
         )
     is_dead = (recording["kind"].values == "gas") & ~parts.observed.responds
     if dead := recording["channel"].values[is_dead].tolist():
@@ -127,8 +127,7 @@ def undetermined(study: TwinStudy) -> list[str]:
             stated_protocol(parts.observed) is None
         ),
         "Variation between repeats: no class was repeated.": not (parts.observed.group_counts > 1).any(),
-        "Drift: it needs ten start times, spread over longer than the twin's run.": parts.baseline_drift
-        is None,
+        "Drift: it needs ten start times, spread over longer than the twin's run.": not parts.drift,
         "Levels in ppm, volumes, and the effects of humidity, temperature and warm-up.": True,
     }
     return found + [text for text, applies in lacking.items() if applies]

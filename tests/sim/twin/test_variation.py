@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from enose.sim.twin.clusters import find_clusters
-from enose.sim.twin.fitting import fit_twin
+from enose.sim.twin.fitting import fit_twin, spread_like
 from enose.sim.twin.observed import lined_up
 from enose.study import Scenario, acquire
 from enose.study.rig_file import RigFile
@@ -42,13 +42,25 @@ def test_each_kind_of_noise_is_told_from_the_others():
     assert found == pytest.approx(truth, rel=0.2)
 
 
+def test_the_rounding_of_a_coarse_converter_is_not_counted_twice():
+    real = lined_up(recorded([{"readout_noise_v": 0.002, "resolution": 0.005}] * 4, 30))
+    simulated = fit_twin(real).simulate()
+    real_roughness, roughness = (
+        np.abs(np.diff(each.signal[:, 130:], 2, axis=1)).mean() for each in (real, simulated)
+    )
+    assert roughness == pytest.approx(real_roughness, rel=0.12)
+
+
 def test_drift_is_found_where_it_is():
     walks = [(0.03, 0), (0.03, 0), (0, 0.03), (0, 0.03)]
     keys = ("drift_per_root_day", "sensitivity_drift_per_root_day")
     channels = [dict(zip(keys, walk, strict=True)) | {"noise": 0.001} for walk in walks]
-    twin = fit_twin(lined_up(recorded(channels, 100, rest_s=20_000, drift=True)))
+    real = lined_up(recorded(channels, 100, rest_s=20_000, drift=True))
+    twin = fit_twin(real)
     found = [[channel[key] for key in keys] for channel in twin.rig["channels"]]
     np.testing.assert_allclose(found, walks, atol=0.012)  # one walk of 100 steps shows its size only roughly
+    spreads = spread_like(real, twin.simulate().variances) / real.spread
+    assert spreads == pytest.approx(1, abs=0.2)
 
 
 def test_steps_by_hand_and_batches_are_found_in_a_bare_log():
