@@ -22,10 +22,11 @@ CONTEXT_FRAMES, CONTEXT_RATIO = 15, 1.8
 def tallest_spikes(trace: Trace, least: Floats) -> Floats:
     """[channel]: the height of the tallest spike above `least`, or 0."""
     tallest, chance = np.zeros(len(least)), CHANCE_SPIKES / (MAX_SPIKE_FRAMES * trace.values.size)
-    blocks = []
+    blocks, is_searched = [], np.ones(len(trace.values), bool)
+    is_searched[:CONTEXT_FRAMES] = is_searched[-CONTEXT_FRAMES - MAX_SPIKE_FRAMES :] = False
+    is_searched[np.flatnonzero(trace.during(LOADED))[:MAX_SPIKE_FRAMES]] = False  # the lid was just open
     for steps in ((EMPTY, LOADED), (SWITCHING, SOAK)):
-        frames = np.flatnonzero(trace.during(*steps)[: -CONTEXT_FRAMES - MAX_SPIKE_FRAMES])
-        if len(frames := frames[frames >= CONTEXT_FRAMES]) >= CONTEXT_FRAMES:
+        if len(frames := np.flatnonzero(trace.during(*steps) & is_searched)) >= CONTEXT_FRAMES:
             blocks += np.array_split(
                 frames, max(len(frames) // max(trace.frames_in(BLOCK_S), BLOCK_FRAMES), 1)
             )
