@@ -76,7 +76,7 @@ class Desk:
     def _redo(self, specimen: str) -> None:
         begun = [*self._agenda.measured, *([self.measuring] if self.measuring else [])]
         cycle, sample = _named(specimen, reversed(list(enumerate(begun))), "has been measured")
-        if sample in self._agenda.today:
+        if sample in self._agenda.waiting():
             raise InputError(f"{sample.name} is already waiting to be measured again.")
         self._agenda.insert(sample)
         text = f"{sample.name} will be measured again. Cycle {cycle + 1} is kept, but not scored."

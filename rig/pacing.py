@@ -69,12 +69,12 @@ class Pacer:
 
     def lead_in(self) -> None:
         """The heaters stand still while a sample is changed, so they are brought back into their rhythm."""
-        if not (periods := self._protocol.lead_in_periods):
+        if not (frames := self._protocol.lead_in_frames(self._feed.info.rate_hz)):
             return
         for observer in self._feed.observers:
             observer.wait_started("heater lead-in", self._protocol.lead_in_s)
         rhythm = HeaterRhythm(self._feed, self._protocol)
-        end_tick = self._feed.tick + periods * rhythm.period_frames
+        end_tick = self._feed.tick + frames
         free_at_s = self._feed.now_s + self._protocol.lead_in_s + self._cycle_s
         while (remaining := end_tick - self._feed.tick) > 0:
             rhythm.idle(self._up_to_next_rest(remaining, free_at_s))

@@ -159,6 +159,13 @@ class Protocol(Schema):
         purging = takewhile(lambda step: step.route == "bypass", reversed(self.steps))
         return _duration_s(list(purging) or self.steps)
 
+    def heater_frames(self, rate_hz: float) -> list[int]:
+        """Of each level of the profile, as it runs between cycles."""
+        return [max(round(level.duration_s * rate_hz), 1) for level in self.heater_cycle]
+
+    def lead_in_frames(self, rate_hz: float) -> int:
+        return self.lead_in_periods * sum(self.heater_frames(rate_hz))
+
     def cycle_frames(self, rate_hz: float) -> int:
         """The most that a cycle can have."""
         return sum(step.frames(rate_hz) for step in self.steps)

@@ -14,16 +14,12 @@ class HeaterRhythm:
         profile = protocol.heater_cycle
         self._feed, self._first_tick = feed, feed.tick
         self._levels = [protocol.standby.model_copy(update={"heater": level.heater}) for level in profile]
-        self._ends = list(accumulate(max(feed.frames_in(level.duration_s), 1) for level in profile))
+        self._ends = list(accumulate(protocol.heater_frames(feed.info.rate_hz)))
         self._applied: Settings | None = None
-
-    @property
-    def period_frames(self) -> int:
-        return self._ends[-1]
 
     def idle(self, frames: int) -> None:
         """As `Feed.idle`, at the level that is due and no further than its end."""
-        place = (self._feed.tick - self._first_tick) % self.period_frames
+        place = (self._feed.tick - self._first_tick) % self._ends[-1]
         index = bisect_right(self._ends, place)
         if self._levels[index] == self._applied:
             self._feed.idle(min(frames, self._ends[index] - place))

@@ -101,6 +101,7 @@ class Run:
         self.faults = Schedule(env, simulation.faults, spec, self.sensors.is_mos, seed, self._faults_changed)
         self._signal_faults = SignalFaults(spec, self.sensors.channels)
         self._has_clock_faults = any(fault.layer == "clock" for fault in simulation.faults)
+        self._lead_in_frames = plan.protocol.lead_in_frames(spec.rate_hz)
         self._samples_presented = 0
 
     def present(self, sample: Sample | None) -> None:
@@ -120,8 +121,8 @@ class Run:
             self.sensors.shift(shifts)
         if self.sensors.has_films:
             self.sensors.expect(self.gas.most_ppm())
-        self._signal_faults.cycle_start_tick = tick
-        self.faults.cycle_begins()
+        self._signal_faults.cycle_start_tick = tick + self._lead_in_frames
+        self.faults.cycle_begins(self._lead_in_frames)
 
     def read(self, count: int) -> Frames:
         frames = self._blank_frames(count)

@@ -65,22 +65,22 @@ class Schedule:
             seen[identity] += 1
             self._faults.append((fault, key(seed, "fault", identity, seen[identity])))
         self._cycles = 0
-        self._launch(None)
+        self._launch(None, 0)
 
-    def cycle_begins(self) -> None:
+    def cycle_begins(self, after_ticks: int) -> None:
         self._cycles += 1
-        self._launch(self._cycles)
+        self._launch(self._cycles, after_ticks)
 
-    def _launch(self, cycle: int | None) -> None:
+    def _launch(self, cycle: int | None, after_ticks: int) -> None:
         for fault, fault_key in self._faults:
             if fault.cycle == cycle or (cycle and fault.cycle == "each"):
-                self._env.process(self._strikes(fault, key(fault_key, cycle)))
+                self._env.process(self._strikes(fault, key(fault_key, cycle), after_ticks))
 
     def _ticks(self, seconds: float) -> int:
         return round(seconds * self._spec.rate_hz)
 
-    def _strikes(self, fault: TimedFault, fault_key: int) -> Process:
-        yield self._env.timeout(self._ticks(fault.start_s))
+    def _strikes(self, fault: TimedFault, fault_key: int, after_ticks: int) -> Process:
+        yield self._env.timeout(after_ticks + self._ticks(fault.start_s))
         if fault.per_hour is None:
             yield from self._episode(fault, fault_key)
             return

@@ -103,7 +103,8 @@ def test_with_fixed_beta_and_eta_the_objective_never_rises(seed):
 def test_the_fit_scales_with_the_sample_and_without_a_cut_is_the_projection(seed, gain):
     rng = np.random.default_rng(seed)
     axes, rows = random_axes(rng, 3, 80), rng.standard_t(3, (2, 80))
-    scaled, plain = (reweighted_fit(factor * rows, axes).coefficients for factor in (gain, 1))
+    rule = Reweighting(max_rounds=20)  # a rare row never settles, and in the end rounding steers it
+    scaled, plain = (reweighted_fit(factor * rows, axes, rule).coefficients for factor in (gain, 1))
     assert_allclose(scaled / gain, plain, atol=1e-5)
     assert_allclose(reweighted_fit(rows, axes, Reweighting(eta=1e12)).coefficients, rows @ axes.T, atol=1e-9)
     assert not reweighted_fit(0 * rows, axes).coefficients.any()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
@@ -93,6 +93,7 @@ def test_a_resumed_run_keeps_to_the_days_of_the_plan(path):
 
 
 @given(st.lists(st.tuples(st.integers(1, 200), st.integers(1, 200)), max_size=4))
+@example([(21, 81), (1, 11)])  # redo is typed again during the purge after a break
 def test_wherever_it_crashes_each_sample_is_scored_once(tmp_path_factory, crashes):
     path, plan = tmp_path_factory.mktemp("run") / "journal.sqlite", plan_of("abcd", rest_s=20)
     for redo_at, crash_at in crashes:
