@@ -45,7 +45,7 @@ def _campbell_header(above: list[str], delimiter: str) -> tuple[list[str], list[
 
 def is_numbered_header(cells: list[str]) -> bool:
     """Whether a first row is the numbers that pandas writes for columns without names."""
-    numbers = [cell.strip() for cell in cells[not cells[0].strip() :]]
+    numbers = [cell.strip() for cell in cells[not "".join(cells[:1]).strip() :]]
     return len(numbers) > 2 and numbers == [str(number) for number in range(len(numbers))]
 
 

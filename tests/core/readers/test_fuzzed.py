@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from enose.core import InputError, import_summary, save_recording
@@ -55,6 +55,7 @@ def damaged(draw):
 
 
 @given(st.one_of(damaged(), damaged(), st.lists(scraps).map("".join), st.binary()))
+@example("12.512.5")
 def test_any_file_imports_or_is_refused(path, content):
     with contextlib.suppress(InputError):
         recording = imported(path, content)
