@@ -1,6 +1,7 @@
 """Reading a table's body fast: lines of the usual shape go straight to pandas, and the rest are judged."""
 
 import itertools
+import math
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ from enose.core.readers.shapes import Shape
 from enose.core.readers.text import Text, with_plain_line_ends
 
 BLOCK_BYTES = 2**22
+BLOCKS_IN_A_CLEAN_SPAN = 8
 THREADS = 4
 MAX_LINES_IN_A_CELL = 8
 
@@ -59,6 +61,14 @@ def _threads() -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
+def _spans(data: Text, start: int, end: int, least_bytes: int) -> list[tuple[int, int]]:
+    """Of whole lines."""
+    edges = [start]
+    while edges[-1] < end:
+        edges.append(data.find(b"\n", min(edges[-1] + least_bytes, end - 1), end) + 1 or end)
+    return list(itertools.pairwise(edges))
+
+
 class BlockReader:
     def __init__(self, layout: Layout, shape: Shape, source: Source) -> None:
         self.layout, self.source = layout, source
@@ -72,24 +82,28 @@ class BlockReader:
 
     def blocks(self, data: Text, start: int, end: int) -> Iterator[Block]:
         """Until a block proves otherwise, a large table is taken to be clean. It is parsed in threads."""
-        edges = [start]
-        while edges[-1] < end:
-            edges.append(data.find(b"\n", min(edges[-1] + BLOCK_BYTES, end - 1), end) + 1 or end)
-        spans, done = list(itertools.pairwise(edges)), 0
-        if len(spans) <= 1:
-            yield from (self._finished(self._sifted(data[slice(*span)])) for span in spans)
+        if end - start <= BLOCK_BYTES:
+            yield from (
+                self._finished(self._sifted(data[slice(*span)]))
+                for span in _spans(data, start, end, BLOCK_BYTES)
+            )
             return
         if self.parser.expects_only_numbers:
+            # Long spans let pandas reuse its buffers. Equal ones keep the threads equally busy.
+            count = THREADS * math.ceil((end - start) / (THREADS * BLOCKS_IN_A_CLEAN_SPAN * BLOCK_BYTES))
+            spans = _spans(data, start, end, math.ceil((end - start) / count))
             with _threads() as pool:
-                for table in pool.map(lambda span: self.parser.clean_table(data[slice(*span)]), spans):
+                tables = pool.map(lambda span: self.parser.clean_table(data, *span), spans)
+                for (_, stop), table in zip(spans, tables, strict=True):
                     if table is None:
                         break
                     yield Block(self.parser.columns(table)[0], len(table[0]), np.empty(0, int))
-                    done += 1
+                    start = stop
         with _threads() as pool:
-            yield from map(
-                self._finished, pool.map(lambda span: self._sifted(data[slice(*span)]), spans[done:])
+            sifted = pool.map(
+                lambda span: self._sifted(data[slice(*span)]), _spans(data, start, end, BLOCK_BYTES)
             )
+            yield from map(self._finished, sifted)
 
     def _sifted(self, text: bytes) -> Sifted:
         text = with_plain_line_ends(text)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from enose.core.readers.layout import Layout
 from enose.core.readers.log import Source
 from enose.core.readers.numbers import to_numbers
 from enose.core.readers.shapes import Shape
+from enose.core.readers.text import Text
+from enose.core.readers.window import Window
 
 Table = list[Array]
 """Columns as pandas parsed them, with numbers as floats."""
@@ -58,19 +61,19 @@ class RowParser:
             is_bare and not self.missing_words and layout.kinds[-1] in ("number", "text")
         )
 
-    def clean_table(self, text: bytes) -> Table | None:
+    def clean_table(self, data: Text, start: int, end: int) -> Table | None:
         """None unless every line is a full row of plain numbers. Safe to call from several threads."""
-        if b"#" in text or b'"' in text or text.startswith(b"/") or (b"/" in text and b"\n/" in text):
-            return None
+        window, width = Window(data, start, end, self.layout.delimiter), len(self.units)
+        floats = {index: "f4" if index in self.readings else "f8" for index in self.numeric}
         try:
-            table = self._table(text, [], names=None)
-        except ValueError:  # a line with more cells than the first, or no line at all
+            with np.errstate(over="ignore"):
+                table = self._parsed(window, dtype=self.dtypes | floats, na_filter=False)
+        except ValueError:
             return None
-        lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-        if (len(table[0]), len(table)) != (lines, len(self.units)):
+        # pandas parses a piece at a time, and lets extra cells pass on the first line of each.
+        if (len(table[0]), len(table), window.cells) != (window.lines, width, window.lines * width):
             return None
-        is_short = self.layout.kinds[-1] == "text" and (table[-1] == "").any()
-        return None if is_short or any(table[index].dtype.kind != "f" for index in self.numeric) else table
+        return None if self.layout.kinds[-1] == "text" and (table[-1] == "").any() else table
 
     def table(self, text: bytes, rows: int, has_blanked_cells: bool) -> Table | None:
         """None if there are no rows. Safe to call from several threads."""
@@ -79,7 +82,7 @@ class RowParser:
         missing_words = sorted(self.missing_words | {""}) if self.missing_words or has_blanked_cells else []
         table = self._table_without_units(text, rows, missing_words) if self.endings else None
         if table is None:
-            table = self._table(text, missing_words, range(len(self.units)))
+            table = self._table(text, missing_words)
         if len(table[0]) != rows:
             raise self.source.error("stray quotes or control characters keep its rows from being told apart.")
         return table
@@ -92,7 +95,7 @@ class RowParser:
             found = _blank_out(ending.encode(), codes)
             if found > rows * columns or (has_words and found < rows * columns):
                 return None
-        table = self._table(codes.tobytes(), missing_words, range(len(self.units)))
+        table = self._table(codes.tobytes(), missing_words)
         return table if all(table[index].dtype.kind == "f" for index in self.endings) else None
 
     def columns(self, table: Table | None) -> tuple[list[Array], Mask]:
@@ -114,19 +117,25 @@ class RowParser:
             columns.append(values)
         return columns, is_text
 
-    def _table(self, text: bytes, missing_words: list[str], names: range | None) -> Table:
-        table = pd.read_csv(
+    def _table(self, text: bytes, missing_words: list[str]) -> Table:
+        return self._parsed(
             io.BytesIO(text),
-            sep=r"\s+" if self.layout.delimiter == WHITESPACE else self.layout.delimiter,
-            header=None,
-            names=names,
-            index_col=False if names else None,
+            names=range(len(self.units)),
+            index_col=False,
             dtype=self.dtypes or None,
-            decimal=self.layout.spelling.decimal,
             na_filter=bool(missing_words),
             na_values=dict.fromkeys(self.numeric, missing_words) if missing_words else None,
-            keep_default_na=False,
             low_memory=False,
+        )
+
+    def _parsed(self, file: io.BytesIO | Window, **options: Any) -> Table:
+        table = pd.read_csv(
+            file,
+            sep=r"\s+" if self.layout.delimiter == WHITESPACE else self.layout.delimiter,
+            header=None,
+            decimal=self.layout.spelling.decimal,
+            keep_default_na=False,
+            **options,
         )
         return [self._as_floats(index, column.to_numpy()) for index, column in table.items()]
 
@@ -134,7 +143,7 @@ class RowParser:
         if values.dtype.kind not in "fiu":
             return values
         with np.errstate(over="ignore"):
-            return values.astype(np.float32 if index in self.readings else float)
+            return values.astype(np.float32 if index in self.readings else float, copy=False)
 
 
 def _blank_out(word: bytes, codes: Array) -> int:

@@ -39,13 +39,15 @@ def steady_clock(logged_s: Floats, source: Source) -> Clock:
     if not (steps > 0).any():
         return row_clock(len(seconds), source)
     restarts = np.flatnonzero(steps < 0) + 1
-    if 10 * np.count_nonzero(steps == 0) > len(steps):
+    if is_coarse := 10 * np.count_nonzero(steps == 0) > len(steps):
         steps = _spread(steps)
     period_s = _period_s(steps)
     if period_s < 1 / MAX_RATE_HZ:
         raise source.error(
             f"its rows are {period_s:g} s apart; the limit is {MAX_RATE_HZ:g} Hz. Check --time-unit."
         )
+    if not is_coarse and not restarts.size:
+        return Clock(seconds - seconds[0], period_s, restarts, True)
     steps[restarts - 1] = period_s
     return Clock(np.r_[0.0, np.cumsum(steps)], period_s, restarts, True)
 

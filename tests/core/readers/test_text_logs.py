@@ -303,3 +303,18 @@ def test_shortened_numbers_are_scaled_but_labels_are_not(tmp_path, row):
     recording = imported(tmp_path / "log.txt", lines(["Rs,label"] * (":" not in row) + rows))
     assert recording["signal"].values.ravel().tolist() == [950, 4700, 1_500_000, 820_000, 33_000]
     assert column(recording, "label") == ["0.1M"]
+
+
+@pytest.mark.parametrize("delimiter", [",", " "])
+@pytest.mark.parametrize(
+    "odd", ["7 1 2 3", "7 1", "7 True 2", "7 nan 2", "7 1e99 2", "7 0x1 2", "7 1_0 2", ""]
+)
+@pytest.mark.parametrize("row", [1, 9, 31])
+def test_a_large_table_reads_as_a_small_one(tmp_path, monkeypatch, delimiter, odd, row):
+    rows = [f"{i} {i * 7 % 13}.1 16777217.{i}" for i in range(32)]
+    rows[row] = odd
+    text = lines(["time a b", *rows]).replace(" ", delimiter)
+    small = imported(tmp_path / "log.txt", text)
+    for block_bytes in (1, 100):
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+        assert imported(tmp_path / "log.txt", text).identical(small)
