@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 def duration(seconds: float) -> str:
     for unit, size_s in (("s", 1.0), ("ms", 1e-3)):
         if seconds >= size_s:
-            return f"{seconds / size_s:.3g} {unit}"
+            return f"{float(f'{seconds / size_s:.3g}'):,g} {unit}"
     return f"{seconds * 1e6:.3g} µs"
 
 
