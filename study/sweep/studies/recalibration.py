@@ -115,7 +115,9 @@ def advise(study: RecalibrationStudy, setup: Setup, runs: Runs) -> Advice:
         "when new"
     )
     if good.empty and row["every_days"] == NEVER:
-        verdict = f"No plan that was tried keeps {aim}, or does better than never recalibrating."
+        verdict = (
+            f"No plan that was tried keeps {aim}, or lifts the worst quarter. Try shorter study.every_days."
+        )
     elif good.empty:
         verdict = f"No plan that was tried keeps {aim}. The best is to recalibrate {_in_words(row)}."
     elif row["every_days"] == NEVER:

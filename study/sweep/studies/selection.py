@@ -151,7 +151,7 @@ def advise(study: SelectionStudy, setup: Setup, runs: Runs) -> Advice:
         f"{first['features']}."
     )
     choice = {"sensors": chosen[SOUND], "sensors_to_survive_a_failure": chosen.get(ONE_FAILED)}
-    blocks: list[Block] = [figure, accuracies, _votes(runs, chosen, total), method]
+    blocks: list[Block] = [figure, accuracies, *_votes(runs, chosen, total), method]
     advice = Advice(
         _verdict(chosen, total, study.tolerance, most_needed), "good", findings, [accuracies], blocks, choice
     )
@@ -195,15 +195,18 @@ def _stability(runs: Runs, array: str, sensors: list[str], total: int) -> list[s
     ]
 
 
-def _votes(runs: Runs, chosen: dict[str, list[str]], total: int) -> Table:
+def _votes(runs: Runs, chosen: dict[str, list[str]], total: int) -> list[Table]:
+    """None if the whole array is needed."""
     titles = {SOUND: "Among the {} (%)", ONE_FAILED: "Among the {} that survive a failure (%)"}
     shares = {
         titles[array].format(len(sensors)): _shares(runs, array, len(sensors))
         for array, sensors in chosen.items()
         if len(sensors) < total
     }
+    if not shares:
+        return []
     table = pd.DataFrame(shares).fillna(0.0)
     table = table.loc[
         table.sum(axis=1).sort_values(ascending=False, kind="stable").index[:MAX_SENSORS_LISTED]
     ]
-    return Table(table.rename_axis("Sensor").reset_index(), "How often the folds chose each sensor")
+    return [Table(table.rename_axis("Sensor").reset_index(), "How often the folds chose each sensor")]
