@@ -21,7 +21,7 @@ def refuse_slips(scenario: Scenario, plan: Plan, rig_file: AnyRigFile) -> None:
     if not isinstance(rig_file, RigFile):
         return
     problems = [
-        *_sample_never_let_in(plan, rig_file),
+        *_sample_never_let_in(plan),
         *_too_few_levels(scenario, plan),
         *_misspelt_carriers(scenario, plan, rig_file),
     ]
@@ -42,11 +42,9 @@ def idle_sensors(scenario: Scenario, rig_file: AnyRigFile | None) -> list[str]:
     return [f"The rig has no channel for {listed(idle)} of [simulation.sensors]. {advice}"] if idle else []
 
 
-def _sample_never_let_in(plan: Plan, rig_file: RigFile) -> Iterator[str]:
-    """Without valves a person moves the sample, and the route says nothing."""
-    is_routed = rig_file.kind == "simulated" or rig_file.devices.mixes or rig_file.devices.valves
+def _sample_never_let_in(plan: Plan) -> Iterator[str]:
     has_gas = any(sample.role != "blank" and sample.label != "blank" for sample in plan.samples)
-    if is_routed and has_gas and all(step.route != "sample" for step in plan.protocol.steps):
+    if has_gas and all(step.route != "sample" for step in plan.protocol.steps):
         yield 'protocol.steps: no gas would reach the sensors. Give the exposure\'s step route = "sample".'
 
 

@@ -83,10 +83,8 @@ class BlockReader:
     def blocks(self, data: Text, start: int, end: int) -> Iterator[Block]:
         """Until a block proves otherwise, a large table is taken to be clean. It is parsed in threads."""
         if end - start <= BLOCK_BYTES:
-            yield from (
-                self._finished(self._sifted(data[slice(*span)]))
-                for span in _spans(data, start, end, BLOCK_BYTES)
-            )
+            if start < end:
+                yield self._finished(self._sifted(data[start:end]))
             return
         if self.parser.expects_only_numbers:
             # Long spans let pandas reuse its buffers. Equal ones keep the threads equally busy.
